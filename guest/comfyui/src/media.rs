@@ -1,0 +1,188 @@
+//! The files and texts that a run leaves on the server.
+
+use comfyui_graph::Object;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+/// A node's files are numbered through these lists first, as old links expect.
+const FIRST_LISTS: [&str; 4] = ["images", "videos", "gifs", "audio"];
+
+/// The three parts by which ComfyUI names a file.
+#[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
+pub struct File {
+    pub filename: String,
+    pub subfolder: String,
+    /// `output`, `temp` or `input`.
+    #[serde(rename = "type")]
+    pub area: String,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize, PartialEq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Kind {
+    Image,
+    Video,
+    Audio,
+    Other,
+}
+
+#[derive(Clone, Debug, Deserialize, Serialize)]
+pub struct Media {
+    #[serde(flatten)]
+    pub file: File,
+    pub node: String,
+    /// Among the files of its node.
+    pub index: usize,
+    pub kind: Kind,
+    /// Whatever else ComfyUI said about it, such as `format` or `frame_rate`.
+    #[serde(flatten)]
+    pub rest: Object,
+}
+
+#[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
+pub struct Text {
+    pub node: String,
+    pub text: String,
+}
+
+impl File {
+    /// A folder before the name moves into `subfolder`, because `/view` would drop it.
+    pub fn within(subfolder: &str, path: &str, area: &str) -> Self {
+        let (folder, filename) = path.rsplit_once('/').unwrap_or(("", path));
+        let folders: Vec<_> = [subfolder, folder].into_iter().filter(|it| !it.is_empty()).collect();
+        Self { filename: filename.into(), subfolder: folders.join("/"), area: area.into() }
+    }
+
+    /// The query that names it, with the file's name under `key`.
+    pub fn query(&self, key: &str) -> String {
+        let pairs = [(key, &self.filename), ("subfolder", &self.subfolder), ("type", &self.area)];
+        serde_urlencoded::to_string(pairs).expect("pairs of strings always encode")
+    }
+
+    pub fn mime_type(&self) -> Option<&'static str> {
+        Some(match self.filename.rsplit_once('.')?.1.to_ascii_lowercase().as_str() {
+            "png" => "image/png",
+            "jpg" | "jpeg" => "image/jpeg",
+            "gif" => "image/gif",
+            "webp" => "image/webp",
+            "bmp" => "image/bmp",
+            "tif" | "tiff" => "image/tiff",
+            "avif" => "image/avif",
+            "svg" => "image/svg+xml",
+            "mp4" | "m4v" => "video/mp4",
+            "webm" => "video/webm",
+            "mov" => "video/quicktime",
+            "mkv" => "video/x-matroska",
+            "avi" => "video/x-msvideo",
+            "mp3" => "audio/mpeg",
+            "wav" => "audio/wav",
+            "ogg" | "opus" => "audio/ogg",
+            "flac" => "audio/flac",
+            "m4a" => "audio/mp4",
+            "aac" => "audio/aac",
+            "glb" => "model/gltf-binary",
+            "gltf" => "model/gltf+json",
+            "obj" => "model/obj",
+            "stl" => "model/stl",
+            "usdz" => "model/vnd.usdz+zip",
+            "fbx" | "ply" | "splat" | "spz" => "model/mesh",
+            _ => return None,
+        })
+    }
+
+    /// By the extension alone: ComfyUI lists videos under `images`, and node packs under `gifs`.
+    pub fn kind(&self) -> Kind {
+        match self.mime_type().and_then(|it| it.split('/').next()) {
+            Some("image") => Kind::Image,
+            Some("video") => Kind::Video,
+            Some("audio") => Kind::Audio,
+            _ => Kind::Other,
+        }
+    }
+}
+
+impl Kind {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Image => "image",
+            Self::Video => "video",
+            Self::Audio => "audio",
+            Self::Other => "other",
+        }
+    }
+}
+
+/// Gathers from a history entry's `outputs`. Saved files come before previews.
+pub fn gather(outputs: &Object) -> (Vec<Media>, Vec<Text>) {
+    let (mut media, mut texts) = (Vec::new(), Vec::new());
+    for (node, lists) in outputs {
+        let mut lists: Vec<_> = lists.as_object().into_iter().flatten().collect();
+        lists.sort_by_key(|(key, _)| {
+            FIRST_LISTS.iter().position(|it| it == key).unwrap_or(usize::MAX)
+        });
+        let first = media.len();
+        for (key, list) in lists {
+            for item in list.as_array().map_or(std::slice::from_ref(list), Vec::as_slice) {
+                if let Some((file, rest)) = as_file(key, item) {
+                    let (index, kind) = (media.len() - first, file.kind());
+                    media.push(Media { file, node: node.clone(), index, kind, rest });
+                } else if let Some(text) = item.as_str() {
+                    texts.push(Text { node: node.clone(), text: text.into() });
+                } else if key == "text" && !item.is_null() {
+                    texts.push(Text { node: node.clone(), text: item.to_string() });
+                }
+            }
+        }
+    }
+    media.sort_by_key(|media| media.file.area != "output");
+    (media, texts)
+}
+
+fn as_file(key: &str, item: &Value) -> Option<(File, Object)> {
+    // A 3D preview gives a bare name.
+    if let Some(path) = item.as_str().filter(|_| key != "text") {
+        let file = File::within("", path, "output");
+        return file.mime_type()?.starts_with("model/").then(|| (file, Object::new()));
+    }
+    let (subfolder, area) = (item["subfolder"].as_str(), item["type"].as_str());
+    let file = File::within(
+        subfolder.unwrap_or_default(),
+        item["filename"].as_str()?,
+        area.unwrap_or("output"),
+    );
+    let mut rest = item.as_object()?.clone();
+    rest.retain(|key, _| {
+        !["filename", "subfolder", "type", "node", "index", "kind", "url", "path", "error"]
+            .contains(&key.as_str())
+    });
+    Some((file, rest))
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn files_come_from_any_key_and_are_judged_by_their_names() {
+        let file = |name, area| json!({"filename": name, "subfolder": "", "type": area});
+        let outputs = json!({
+            "1": {"images": [file("a.PNG", "temp")], "animated": [true]},
+            "2": {"3d": [file("b.glb", "output")], "gifs": [file("c.mp4", "output")]},
+            "3": {"result": ["3d/d.glb", null], "text": ["e.glb", 5]},
+            "4": null,
+        });
+        let (media, texts) = gather(outputs.as_object().unwrap());
+        let media: Vec<_> =
+            media.iter().map(|it| (it.file.query("f"), it.index, it.kind)).collect();
+        let expected = [
+            ("f=c.mp4&subfolder=&type=output".into(), 0, Kind::Video),
+            ("f=b.glb&subfolder=&type=output".into(), 1, Kind::Other),
+            ("f=d.glb&subfolder=3d&type=output".into(), 0, Kind::Other),
+            ("f=a.PNG&subfolder=&type=temp".into(), 0, Kind::Image),
+        ];
+        assert_eq!(media, expected);
+        assert_eq!(texts.iter().map(|it| it.text.as_str()).collect::<Vec<_>>(), ["e.glb", "5"]);
+    }
+}

@@ -1,0 +1,33 @@
+//! A run's life: prepared, recorded, submitted, followed, and settled exactly once.
+
+mod follow;
+mod prepare;
+mod records;
+mod submit;
+mod tracker;
+mod watch;
+
+pub use prepare::{Draft, prepare};
+pub use records::{Records, Run};
+pub use tracker::Tracker;
+pub use watch::{Phase, State, Watch};
+
+/// A random UUID, in the one spelling that ComfyUI accepts as a prompt id.
+fn new_id() -> String {
+    let bits = u128::from(dsh_wasm_sdk::random()) << 64 | u128::from(dsh_wasm_sdk::random());
+    uuid::Builder::from_random_bytes(bits.to_le_bytes()).into_uuid().to_string()
+}
+
+fn now_ms() -> u64 {
+    std::time::UNIX_EPOCH.elapsed().unwrap_or_default().as_millis() as u64
+}
+
+/// A heading, then one line for each item, up to a number that a model can take in.
+pub fn bullets(heading: &str, items: &[impl std::fmt::Display]) -> String {
+    const MAX_ITEMS: usize = 20;
+    let lines: String = items.iter().take(MAX_ITEMS).map(|item| format!("\n- {item}")).collect();
+    match items.len().saturating_sub(MAX_ITEMS) {
+        0 => format!("{heading}{lines}"),
+        more => format!("{heading}{lines}\n- and {more} more"),
+    }
+}

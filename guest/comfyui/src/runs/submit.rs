@@ -1,0 +1,114 @@
+//! Getting a run into ComfyUI's queue exactly once.
+
+use std::rc::Rc;
+use std::time::Duration;
+
+use dsh_wasm_sdk::{Error, Result, task};
+
+use super::prepare::Prepared;
+use super::{Run, Tracker, Watch, bullets, new_id, now_ms};
+use crate::server::{Freshness, Verdict};
+
+const ATTEMPTS: usize = 3;
+/// For a request whose answer was lost to get through the server's validation.
+const ARRIVAL_TIME: Duration = Duration::from_millis(500);
+
+impl Tracker {
+    /// Records the run, then sends it in the background, so that neither a crash nor a caller who
+    /// stops waiting can lose it.
+    pub fn submit(self: &Rc<Self>, prepared: Prepared) -> Result<Rc<Watch>> {
+        let Prepared { draft, definitions, notes } = prepared;
+        let run = Run {
+            prompt_id: new_id(),
+            server: self.server.address.clone(),
+            client_id: Some(self.client_id.borrow().clone()),
+            name: draft.name,
+            source: draft.source.into(),
+            queued_at_ms: now_ms(),
+            seeds: draft.prompt.seeds(&definitions),
+            outputs: draft.prompt.outputs(&definitions).into_iter().map(Into::into).collect(),
+            notes,
+            ..Run::default()
+        };
+        let recorded = self.records.add(&run, &draft.prompt);
+        recorded.map_err(|error| {
+            Error::new(format!("Nothing was queued, because the run cannot be recorded: {error}."))
+        })?;
+        let watch = self.follow(Watch::new(run, draft.prompt, true));
+
+        let (tracker, sending) = (self.clone(), watch.clone());
+        task::spawn(async move {
+            match tracker.send(&sending, draft.canvas.as_deref()).await {
+                Ok(()) => sending.state.send_modify(|state| state.submitting = false),
+                Err(error) => tracker.discard(&sending, &error),
+            }
+            if sending.state.borrow().run.cancelled {
+                tracker.look_now();
+            }
+        });
+        Ok(watch)
+    }
+
+    /// An error means that the run is not in the queue.
+    async fn send(
+        &self,
+        watch: &Rc<Watch>,
+        canvas: Option<&serde_json::value::RawValue>,
+    ) -> Result<()> {
+        let Run { prompt_id, client_id, .. } = watch.state.borrow().run.clone();
+        let mut attempt = 0;
+        loop {
+            attempt += 1;
+            let error = match self
+                .server
+                .submit(&prompt_id, client_id.as_deref().unwrap_or_default(), &watch.prompt, canvas)
+                .await
+            {
+                Ok(verdict) => return self.accept(watch, verdict).await,
+                Err(error) if error.may_have_arrived() => error,
+                Err(error) => return Err(error.into()),
+            };
+            // A repeated id would run a second time, so it is sent again only once it is known to be absent.
+            task::sleep(ARRIVAL_TIME).await;
+            match self.knows(&prompt_id).await {
+                Ok(false) if attempt < ATTEMPTS && !error.is_timeout() => {}
+                Ok(false) => return Err(error.into()),
+                // Polling finds out, when the server answers again.
+                Ok(true) | Err(_) => return Ok(()),
+            }
+        }
+    }
+
+    async fn knows(&self, prompt_id: &str) -> Result<bool> {
+        let queued = self.server.queue().await?.iter().any(|job| job.prompt_id == prompt_id);
+        Ok(queued || self.server.history(prompt_id).await?.is_some())
+    }
+
+    async fn accept(&self, watch: &Rc<Watch>, verdict: Verdict) -> Result<()> {
+        if let Some(theirs) = verdict.prompt_id.as_ref().filter(|id| **id != watch.prompt_id()) {
+            self.rename(watch, theirs);
+        }
+        if !verdict.has_complaints() {
+            return Ok(());
+        }
+        // Without definitions the server's own words are used.
+        let definitions = self.server.definitions(&watch.prompt.classes(), Freshness::Fresh).await;
+        let complaints = match definitions {
+            Ok(definitions) => verdict.complaints(&watch.prompt, Some(&definitions)),
+            Err(_) => verdict.complaints(&watch.prompt, None),
+        };
+        if verdict.is_refusal() {
+            return Err(Error::new(bullets(
+                "ComfyUI refused the workflow. Mend these and run again:",
+                &complaints,
+            )));
+        }
+        let heading = format!(
+            "ComfyUI refused output node {} and ran the rest. To get all, mend these:",
+            verdict.dropped_outputs().join(", ")
+        );
+        watch.state.send_modify(|state| state.run.rejection = Some(bullets(&heading, &complaints)));
+        self.store(watch);
+        Ok(())
+    }
+}

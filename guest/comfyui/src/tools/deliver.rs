@@ -1,0 +1,105 @@
+//! Hands a run's files to the caller: links or copies, and pictures for a model.
+
+use dsh_wasm_sdk::http::Failure;
+use dsh_wasm_sdk::{Audience, Call, Error, Result, SharedFile};
+use futures::{StreamExt, stream};
+use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
+use serde::Serialize;
+
+use crate::media::Media;
+use crate::picture;
+use crate::routes::media_failure;
+use crate::server::{Cause, Server};
+
+const MAX_PICTURES: usize = 4;
+const PARALLEL_FILES: usize = 4;
+
+#[derive(Serialize)]
+pub struct Delivered {
+    #[serde(flatten)]
+    pub media: Media,
+    /// A signed link where a page is served, else the local copy as a `file:` address.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub url: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub path: Option<String>,
+    /// Why the file is not available.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub error: Option<String>,
+    #[serde(skip)]
+    pub picture: Option<Result<(&'static str, Vec<u8>)>>,
+}
+
+/// `cached` names the nodes whose files are from an earlier run, and may be gone.
+pub async fn deliver(
+    server: &Server,
+    media: &[Media],
+    cached: &[String],
+    call: &Call,
+) -> Vec<Delivered> {
+    let mut pictures = if call.audience() == Audience::Model { MAX_PICTURES } else { 0 };
+    let deliveries = media.iter().map(|media| {
+        let show = pictures > 0 && media.file.mime_type().is_some_and(picture::is_readable);
+        pictures -= usize::from(show);
+        async move {
+            let mut item = Delivered {
+                media: media.clone(),
+                url: None,
+                path: None,
+                error: None,
+                picture: None,
+            };
+            let filled = item.fill(server, show, cached.contains(&media.node), call).await;
+            item.error = filled.err().map(|error| error.to_string());
+            item
+        }
+    });
+    stream::iter(deliveries).buffered(PARALLEL_FILES).collect().await
+}
+
+impl Delivered {
+    async fn fill(&mut self, server: &Server, show: bool, cached: bool, call: &Call) -> Result<()> {
+        let (file, settings) = (&self.media.file, server.settings());
+        let mut content = None;
+        if show {
+            match server.get_bytes(&Server::view_path(file), settings.max_media_bytes).await {
+                Ok(bytes) => content = Some(bytes),
+                Err(error) if error.is_not_found() => return Err(media_failure(file, &error)),
+                Err(error) if matches!(error.cause, Cause::Transport(Failure::TooLarge(_))) => {
+                    self.picture = Some(Err(Error::new("it is larger than comfyui.maxMediaBytes")));
+                }
+                Err(error) => self.picture = Some(Err(error.into())),
+            }
+        } else if cached && let Some(error) = server.missing(file).await {
+            return Err(media_failure(file, &error));
+        }
+
+        let route = format!("/media?{}", file.query("file"));
+        let sharing =
+            call.share(SharedFile { name: file.filename.clone(), route, content: content.clone() });
+        let scaling = async { Some(picture::for_model(content?).await) };
+        let (location, picture) = futures::future::join(sharing, scaling).await;
+        self.picture = self.picture.take().or(picture);
+        let location = location?;
+        let link = location
+            .url
+            .map(|url| with_origin(url, settings.media_host.trim().trim_end_matches('/')));
+        self.url = link.or_else(|| location.path.as_deref().map(file_url));
+        self.path = location.path;
+        Ok(())
+    }
+}
+
+fn with_origin(url: String, origin: &str) -> String {
+    match url.splitn(4, '/').nth(3) {
+        Some(path) if origin.contains("://") => format!("{origin}/{path}"),
+        Some(path) if !origin.is_empty() => format!("http://{origin}/{path}"),
+        _ => url,
+    }
+}
+
+fn file_url(path: &str) -> String {
+    const RESERVED: &AsciiSet = &CONTROLS.add(b' ').add(b'#').add(b'%').add(b'?');
+    let path = path.replace('\\', "/");
+    format!("file:///{}", utf8_percent_encode(path.trim_start_matches('/'), RESERVED))
+}

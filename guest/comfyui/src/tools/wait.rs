@@ -1,0 +1,133 @@
+//! A call's side of a run: starting it, relaying its progress, and answering in time.
+
+use std::rc::Rc;
+use std::time::Duration;
+
+use dsh_wasm_sdk::{Call, Error, Output, Result, bail, task};
+use serde_json::json;
+
+use super::report::Report;
+use crate::runs::{Draft, State, Tracker, Watch, prepare};
+
+/// An interrupt lands at the next step of the node that runs.
+const CANCEL_WAIT: Duration = Duration::from_secs(20);
+
+#[derive(Clone, Copy, PartialEq, serde::Deserialize, schemars::JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Mode {
+    Sync,
+    Async,
+}
+
+enum Waited {
+    Over,
+    Cancelled,
+    /// The caller's own limit, which is no fault of the job.
+    CallerLimit,
+    TimedOut(Duration),
+}
+
+/// Queues a run and, unless `mode` is async, waits for it. Cancelling the call cancels the run.
+pub async fn launch(
+    tracker: &Rc<Tracker>,
+    draft: Draft,
+    mode: Option<Mode>,
+    timeout_ms: Option<u64>,
+    call: &Call,
+) -> Result<Output> {
+    tracker.warm_up();
+    let preparing = task::timeout(call.time_left(), prepare(&tracker.server, draft));
+    let prepared = match task::until(call.cancelled(), preparing).await {
+        Some(Some(prepared)) => prepared?,
+        Some(None) => bail!(
+            "Nothing was queued: ComfyUI at {} did not answer in time. Check it, then try again.",
+            tracker.server.address
+        ),
+        None => bail!("Cancelled. Nothing was queued."),
+    };
+    let watch = tracker.submit(prepared)?;
+    let job_id = watch.job_id();
+    let in_background = mode == Some(Mode::Async);
+    let enough = |state: &State| state.is_over() || in_background && !state.submitting;
+    match wait(tracker, &watch, timeout_ms, call, enough).await {
+        Waited::Cancelled => cancel(tracker, &watch, call).await,
+        Waited::Over if in_background => background(&watch, job_id),
+        waited => answer(tracker, &watch, waited, call).await,
+    }
+}
+
+/// Waits for a run that another call started. Cancelling this call ends only the wait.
+pub async fn observe(
+    tracker: &Tracker,
+    watch: &Watch,
+    timeout_ms: Option<u64>,
+    call: &Call,
+) -> Result<Output> {
+    let waited = wait(tracker, watch, timeout_ms, call, State::is_over).await;
+    answer(tracker, watch, waited, call).await
+}
+
+pub async fn cancel(tracker: &Rc<Tracker>, watch: &Watch, call: &Call) -> Result<Output> {
+    tracker.cancel(watch).await?;
+    task::timeout(CANCEL_WAIT.min(call.time_left()), watch.until(State::is_over)).await;
+    Report::of(tracker, watch, 0, call).await?.output()
+}
+
+async fn wait(
+    tracker: &Tracker,
+    watch: &Watch,
+    timeout_ms: Option<u64>,
+    call: &Call,
+    enough: impl Fn(&State) -> bool,
+) -> Waited {
+    let relaying = watch.until(|state| {
+        if !state.is_over() {
+            let step = state.phase.step();
+            let message = state.trouble.clone().unwrap_or_else(|| watch.describe(&state.phase));
+            call.progress(step.map_or(0.0, |step| step.0), step.map(|step| step.1), &message);
+        }
+        enough(state)
+    });
+    let timeout = Duration::from_millis(timeout_ms.unwrap_or(tracker.server.settings().timeout_ms));
+    let limit = call.time_left();
+    match task::until(call.cancelled(), task::timeout(timeout.min(limit), relaying)).await {
+        Some(Some(())) => Waited::Over,
+        Some(None) if limit < timeout => Waited::CallerLimit,
+        Some(None) => Waited::TimedOut(timeout),
+        None => Waited::Cancelled,
+    }
+}
+
+async fn answer(tracker: &Tracker, watch: &Watch, waited: Waited, call: &Call) -> Result<Output> {
+    let mut report = Report::of(tracker, watch, 0, call).await?;
+    report.after_wait(match waited {
+        Waited::TimedOut(timeout) => Some(timeout),
+        Waited::Over | Waited::Cancelled | Waited::CallerLimit => None,
+    });
+    report.output()
+}
+
+fn background(watch: &Watch, job_id: Option<String>) -> Result<Output> {
+    let State { run, dropped, .. } = watch.state.borrow().clone();
+    if let Some(reason) = dropped {
+        return Err(Error::new(reason));
+    }
+    let heading = format!(
+        "Queued as job {}. Get its result from comfyui_job, with action wait.",
+        run.prompt_id
+    );
+    let lines: Vec<_> = [&heading]
+        .into_iter()
+        .chain(&run.rejection)
+        .chain(&run.notes)
+        .map(String::as_str)
+        .collect();
+    let mut result = json!({"kind": "background", "jobId": job_id, "promptId": run.prompt_id, "label": run.name});
+    if let Some(rejection) = &run.rejection {
+        result["error"] = rejection.as_str().into();
+    }
+    if !run.notes.is_empty() {
+        result["notes"] = run.notes.clone().into();
+    }
+    Ok(Output::text(lines.join("\n")).structured(&result)?.failed(run.rejection.is_some()))
+}

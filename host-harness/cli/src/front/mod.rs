@@ -1,0 +1,137 @@
+//! The commands that people and MCP clients run. Each asks the owner and shows the answer.
+
+mod call;
+mod client;
+pub mod derived;
+
+use std::io::{Read, Write};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use dsh_wasm_runtime::Object;
+use serde_json::{Value, json};
+use tokio::io::AsyncWriteExt;
+
+use self::client::Client;
+use crate::args::{Config, Shared};
+use crate::owner;
+use crate::protocol::{Check, PluginInfo, Request, Setting, Usage};
+
+/// Prints a line. A reader that has had enough, such as `head`, is no error.
+fn print(text: impl std::fmt::Display) {
+    let _ = writeln!(std::io::stdout(), "{text}");
+}
+
+/// The text itself, or that of `@FILE` or of standard input for `-`.
+fn read_text(source: &str) -> Result<String> {
+    let mut text = String::new();
+    match source.strip_prefix('@') {
+        Some(path) => {
+            text = std::fs::read_to_string(Path::new(path))
+                .with_context(|| format!("Cannot read {path}"))?
+        }
+        None if source == "-" => drop(std::io::stdin().read_to_string(&mut text)?),
+        None => text = source.into(),
+    }
+    Ok(text.trim_start_matches('\u{feff}').into())
+}
+
+pub async fn call(shared: &Shared, tool: String, json: &str, out: Option<PathBuf>) -> Result<i32> {
+    let parse = |text: String| {
+        serde_json::from_str::<Object>(&text).context("The arguments must be a JSON object")
+    };
+    let arguments = read_text(json).and_then(parse).map_err(|error| Usage(format!("{error:#}")))?;
+    call::run(Client::connect(shared, "call").await?, tool, arguments, out, call::Print::Json).await
+}
+
+pub async fn serve(shared: &Shared, port: u16, workspace: Option<PathBuf>) -> Result<i32> {
+    let fixed = std::env::var("DSH_WASM_TOKEN").ok().filter(|token| !token.is_empty());
+    let token = fixed.unwrap_or_else(owner::random_token);
+    if !token.chars().all(|it| it.is_ascii_alphanumeric() || "-._~".contains(it)) {
+        return Err(Usage("DSH_WASM_TOKEN may hold only letters, digits and - . _ ~".into()).into());
+    }
+    let mut client = Client::connect(shared, "serve").await?;
+    let origin: String =
+        client.ask(&Request::Serve { port, token: token.clone(), workspace }).await?;
+    print(format_args!("{origin}/?token={token}"));
+    eprintln!(
+        "Open that address. MCP is at {origin}/mcp, with the token as a bearer. Ctrl-C stops."
+    );
+    tokio::select! {
+        _ = tokio::signal::ctrl_c() => Ok(0),
+        error = client.lost() => Err(error),
+    }
+}
+
+pub async fn mcp(shared: &Shared, workspace: Option<PathBuf>) -> Result<i32> {
+    let mut client = Client::connect(shared, "mcp").await?;
+    client.send(&Request::Mcp { workspace }).await?;
+    let lost = client.lost_error();
+    let (mut reader, mut writer) = (client.connection.receiver.reader, client.connection.writer);
+    let mut output = tokio::io::stdout();
+    let mut answers = std::pin::pin!(tokio::io::copy_buf(&mut reader, &mut output));
+    let requests = async {
+        tokio::io::copy(&mut tokio::io::stdin(), &mut writer).await?;
+        writer.shutdown().await
+    };
+    tokio::select! {
+        biased;
+        sent = requests => sent?,
+        copied = &mut answers => return Err(copied.map_or_else(Into::into, |_| lost)),
+    }
+    // The owner finishes what it can and hangs up. A named pipe cannot be closed by half.
+    if cfg!(unix) {
+        answers.await?;
+    }
+    Ok(0)
+}
+
+pub async fn tools(shared: &Shared, as_json: bool) -> Result<i32> {
+    let plugins: Vec<PluginInfo> =
+        Client::connect(shared, "tools").await?.ask(&Request::Plugins).await?;
+    let tools: Vec<_> = plugins.into_iter().flat_map(|plugin| plugin.tools).collect();
+    if as_json {
+        print(format_args!("{:#}", json!({ "tools": tools })));
+    } else {
+        let width = tools.iter().map(|tool| tool.name.len()).max().unwrap_or_default();
+        for tool in tools {
+            print(format_args!("{:width$}  {}", tool.name, tool.title.unwrap_or_default()));
+        }
+    }
+    Ok(0)
+}
+
+pub async fn config(shared: &Shared, command: Config) -> Result<i32> {
+    let mut client = Client::connect(shared, "config").await?;
+    match command {
+        Config::Set { key, value } => client.ask(&Request::Set { key, value }).await?,
+        Config::List => {
+            for Setting { key, value, description } in
+                client.ask::<Vec<_>>(&Request::Settings).await?
+            {
+                print(format_args!("{key} = {value}\n    {description}"));
+            }
+        }
+        Config::Get { key } => {
+            let settings: Vec<Setting> = client.ask(&Request::Settings).await?;
+            let unknown =
+                || Usage(format!("There is no setting {key}. See `dsh-wasm config list`."));
+            match &settings.iter().find(|it| it.key == key).ok_or_else(unknown)?.value {
+                Value::String(text) => print(text),
+                value => print(value),
+            }
+        }
+    }
+    Ok(0)
+}
+
+pub async fn doctor(shared: &Shared) -> Result<i32> {
+    let checked = async { Client::connect(shared, "doctor").await?.ask(&Request::Doctor).await };
+    let checks: Vec<Check> = checked
+        .await
+        .unwrap_or_else(|error| vec![Check { ok: false, message: format!("{error:#}") }]);
+    for check in &checks {
+        print(format_args!("{}  {}", if check.ok { "ok  " } else { "FAIL" }, check.message));
+    }
+    Ok(i32::from(checks.iter().any(|check| !check.ok)))
+}

@@ -1,0 +1,42 @@
+//! The `dsh-wasm` binary. Each command is a thin front end of its home's background owner, which
+//! is this same binary in another process.
+
+mod args;
+mod front;
+mod owner;
+mod protocol;
+mod socket;
+
+use std::process::exit;
+
+use clap::Parser;
+
+use crate::args::{Args, Command};
+use crate::protocol::Usage;
+
+#[tokio::main(flavor = "current_thread")]
+async fn main() {
+    let outcome = run(Args::parse()).await;
+    // Returning would wait for a read of standard input that may never end.
+    exit(outcome.unwrap_or_else(|error| {
+        eprintln!("{error:#}");
+        if error.is::<Usage>() { 2 } else { 1 }
+    }));
+}
+
+/// Runs a command and returns its exit code.
+async fn run(Args { shared, command }: Args) -> anyhow::Result<i32> {
+    match command {
+        Command::Serve { port, workspace } => {
+            front::serve(&shared, port, workspace.folder()?).await
+        }
+        Command::Mcp { workspace } => front::mcp(&shared, workspace.folder()?).await,
+        Command::Tools { json } => front::tools(&shared, json).await,
+        Command::Call { tool, json, out } => front::call(&shared, tool, &json, out).await,
+        Command::Config(command) => front::config(&shared, command).await,
+        Command::Doctor => front::doctor(&shared).await,
+        Command::Plugin(words) => front::derived::run(shared, words).await,
+        Command::Owner => owner::run(&shared).await.map(|()| 0),
+        Command::Compile { target } => owner::compile_from_stdin(&target).map(|()| 0),
+    }
+}

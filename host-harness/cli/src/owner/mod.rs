@@ -1,0 +1,113 @@
+//! The owner of a home: the one process that runs its plugins, for as long as it has a client or work.
+
+mod components;
+mod config;
+mod copies;
+mod delivery;
+mod harness;
+mod log;
+mod mcp;
+mod session;
+mod web;
+
+use std::fs::{File, TryLockError};
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use dsh_wasm_runtime::{Activity, Credentials, Home};
+use ring::rand::{SystemRandom, generate};
+use tokio::sync::OnceCell;
+
+pub use self::components::{build, compile_from_stdin};
+use self::harness::Harness;
+pub use self::log::path as log_path;
+use crate::args::Shared;
+use crate::socket::Listener;
+
+/// For the front end that started us to connect.
+const FIRST_CLIENT: Duration = Duration::from_secs(1);
+
+struct Owner {
+    home: Home,
+    activity: Activity,
+    credentials: Credentials,
+    /// Built from the first client's options.
+    harness: OnceCell<Arc<Harness>>,
+}
+
+pub async fn run(shared: &Shared) -> Result<()> {
+    let home = shared.open_home()?;
+    let lock = File::create(home.private().join("owner.lock"))?;
+    let locked = lock.try_lock();
+    if matches!(locked, Err(TryLockError::WouldBlock)) {
+        return Ok(());
+    }
+    log::start(&home);
+    let served = async {
+        locked.context("cannot lock the home")?;
+        serve(home).await
+    };
+    served.await.inspect_err(|error| tracing::error!("{error:#}"))
+}
+
+async fn serve(home: Home) -> Result<()> {
+    let mut listener = Listener::bind(&home).context("cannot open the home's socket")?;
+    let (activity, credentials) = Default::default();
+    let owner = Arc::new(Owner { home, activity, credentials, harness: OnceCell::new() });
+    let mut terminated = std::pin::pin!(terminated());
+    let mut patience = FIRST_CLIENT;
+    loop {
+        let idle = async {
+            tokio::time::sleep(patience).await;
+            owner.activity.idle().await;
+        };
+        tokio::select! {
+            biased;
+            result = &mut terminated => break result?,
+            connection = listener.accept() => {
+                let greeting = owner.activity.begin(session::GREETING);
+                tokio::spawn(session::run(owner.clone(), connection?, greeting));
+            }
+            () = idle => break,
+        }
+        patience = Duration::ZERO;
+    }
+    drop(listener);
+    if let Some(harness) = owner.harness.get() {
+        harness.stop().await;
+    }
+    Ok(())
+}
+
+#[cfg(unix)]
+async fn terminated() -> std::io::Result<()> {
+    use tokio::signal::unix::{SignalKind, signal};
+    signal(SignalKind::terminate())?.recv().await;
+    Ok(())
+}
+
+#[cfg(windows)]
+async fn terminated() -> std::io::Result<()> {
+    tokio::signal::windows::ctrl_shutdown()?.recv().await;
+    Ok(())
+}
+
+/// 192 random bits, in hexadecimal.
+pub fn random_token() -> String {
+    let bytes: [u8; 24] =
+        generate(&SystemRandom::new()).expect("the system has randomness").expose();
+    hex::encode(bytes)
+}
+
+/// Replaces a file so that a crash leaves the old content or the new. Only this user can read it.
+fn replace_file(path: &std::path::Path, content: &[u8]) -> Result<()> {
+    let write = || {
+        let mut draft =
+            tempfile::NamedTempFile::new_in(path.parent().context("it has no folder")?)?;
+        std::io::Write::write_all(&mut draft, content)?;
+        draft.as_file().sync_all()?;
+        anyhow::Ok(draft.persist(path).map(drop)?)
+    };
+    write().with_context(|| format!("Cannot write {}", path.display()))
+}

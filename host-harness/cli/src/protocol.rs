@@ -1,0 +1,142 @@
+//! What a front end and the owner say to each other: one JSON value a line.
+//!
+//! The front end sends [`Hello`], then any number of [`Request`]s. Each gets one final [`Reply`].
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::path::PathBuf;
+
+use anyhow::Result;
+use dsh_wasm_runtime::{Environment, Object, Progress};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use tokio::io::{AsyncBufRead, AsyncBufReadExt, AsyncWrite, AsyncWriteExt};
+
+/// Every later version must be able to read `build`, so that it can refuse with a reason.
+#[derive(Default, Deserialize, Serialize)]
+#[serde(default)]
+pub struct Hello {
+    pub build: String,
+    /// Such as `dsh-wasm mcp (process 41)`.
+    pub client: String,
+    pub launch: Launch,
+    /// Where the owner looks up credentials.
+    pub environment: Environment,
+}
+
+/// The options that shape the owner. All of its clients must agree on them.
+#[derive(Clone, Default, Deserialize, PartialEq, Serialize)]
+pub struct Launch {
+    /// `--set`, by `plugin.key`.
+    pub overrides: BTreeMap<String, String>,
+    /// `--plugin`, as real paths.
+    pub plugins: Vec<PathBuf>,
+}
+
+#[derive(Deserialize, Serialize)]
+pub enum Request {
+    /// Answered by a list of [`PluginInfo`].
+    Plugins,
+    /// Answered by a list of [`Setting`].
+    Settings,
+    Set {
+        key: String,
+        value: String,
+    },
+    /// Answered by a list of [`Check`].
+    Doctor,
+    /// Answered by progress, then [`Called`].
+    Call {
+        tool: String,
+        arguments: Object,
+        folder: PathBuf,
+        out: Option<PathBuf>,
+    },
+    /// Cancels the call in flight, and has no reply of its own.
+    Cancel,
+    /// Answered by the page's origin. The owner listens until the front end leaves.
+    Serve {
+        port: u16,
+        token: String,
+        workspace: Option<PathBuf>,
+    },
+    /// Has no reply: from here on the connection speaks MCP.
+    Mcp {
+        workspace: Option<PathBuf>,
+    },
+}
+
+#[derive(Deserialize, Serialize)]
+pub enum Reply {
+    Progress(Progress),
+    Done(Value),
+    Failed { message: String, usage: bool },
+}
+
+#[derive(Deserialize, Serialize)]
+pub struct PluginInfo {
+    pub name: String,
+    pub summary: String,
+    pub tools: Vec<rmcp::model::Tool>,
+}
+
+#[derive(Deserialize, Serialize)]
+pub struct Setting {
+    pub key: String,
+    pub value: Value,
+    pub description: String,
+}
+
+#[derive(Deserialize, Serialize)]
+pub struct Check {
+    pub ok: bool,
+    pub message: String,
+}
+
+#[derive(Deserialize, Serialize)]
+pub struct Called {
+    pub failed: bool,
+    pub text: String,
+    pub structured: Option<Object>,
+}
+
+/// An error in how a command was used. It exits with 2.
+#[derive(Debug)]
+pub struct Usage(pub String);
+
+impl fmt::Display for Usage {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for Usage {}
+
+pub async fn send(writer: &mut (impl AsyncWrite + Unpin), message: &impl Serialize) -> Result<()> {
+    let mut line = serde_json::to_vec(message)?;
+    line.push(b'\n');
+    Ok(writer.write_all(&line).await?)
+}
+
+/// Reads messages. A read that is dropped half-way loses nothing.
+pub struct Receiver<R> {
+    pub reader: R,
+    line: Vec<u8>,
+}
+
+impl<R: AsyncBufRead + Unpin> Receiver<R> {
+    pub fn new(reader: R) -> Self {
+        Self { reader, line: Vec::new() }
+    }
+
+    /// `None` once the other side has gone.
+    pub async fn next<T: DeserializeOwned>(&mut self) -> Result<Option<T>> {
+        let read = self.reader.read_until(b'\n', &mut self.line).await;
+        let line = std::mem::take(&mut self.line);
+        if read.is_err() || !line.ends_with(b"\n") {
+            return Ok(None);
+        }
+        Ok(Some(serde_json::from_slice(&line)?))
+    }
+}

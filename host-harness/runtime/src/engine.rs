@@ -1,0 +1,96 @@
+//! The wasmtime engine, and compiled components on disk.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::thread;
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use tokio::sync::Semaphore;
+use wasmtime::component::{Component, HasSelf, Linker};
+use wasmtime::{Config, Engine};
+
+use crate::sandbox::{Code, Sandbox};
+use crate::{Activity, Credentials, Home, Limits, Plugin, bindings, wasi};
+
+/// How often running code gives the host a chance to stop it.
+const EPOCH: Duration = Duration::from_millis(250);
+
+/// What all plugins of one home share.
+pub struct Runtime {
+    pub home: Home,
+    pub activity: Activity,
+    pub credentials: Credentials,
+    pub(crate) limits: Limits,
+    /// One permit a core, which also bounds the memory of offloaded tasks.
+    pub(crate) offload_slots: Semaphore,
+    linker: Linker<Sandbox>,
+}
+
+impl Runtime {
+    pub fn new(
+        home: Home,
+        limits: Limits,
+        activity: Activity,
+        credentials: Credentials,
+    ) -> Result<Arc<Self>> {
+        let engine = engine()?;
+        let mut linker = Linker::new(&engine);
+        wasi::add_to_linker(&mut linker)?;
+        bindings::OwnInterfaces::add_to_linker::<_, HasSelf<_>>(&mut linker, |sandbox| sandbox)?;
+
+        let ticking = engine.weak();
+        thread::Builder::new().name("epoch".into()).spawn(move || {
+            while ticking.upgrade().map(|engine| engine.increment_epoch()).is_some() {
+                thread::sleep(EPOCH);
+            }
+        })?;
+        let offload_slots = Semaphore::new(thread::available_parallelism().map_or(2, usize::from));
+        Ok(Arc::new(Self { home, activity, credentials, limits, offload_slots, linker }))
+    }
+
+    /// Where the component with this SHA-256 is kept once [`compile`] has run.
+    pub fn compiled_path(&self, sha256: &str) -> PathBuf {
+        let mut hasher = DefaultHasher::new();
+        self.linker.engine().precompile_compatibility_hash().hash(&mut hasher);
+        self.home.private().join("compiled").join(format!("{sha256}-{:016x}", hasher.finish()))
+    }
+
+    /// Loads a compiled component and reads its manifest. It starts once it has settings.
+    pub async fn load(self: &Arc<Self>, sha256: &str) -> Result<Plugin> {
+        // SAFETY: only `compile` writes to this folder, each file whole, and no grant reaches it.
+        #[expect(unsafe_code)]
+        let component = unsafe {
+            Component::deserialize_file(self.linker.engine(), self.compiled_path(sha256))
+        }?;
+        let misfit = "it does not fit the contract dsh-wasm:plugin@0.1.0";
+        let code =
+            self.linker.instantiate_pre(&component).and_then(|pre| Code::new(self.clone(), pre));
+        let code = code.map_err(anyhow::Error::from).context(misfit)?;
+        let manifest = code.describe().await?.try_into().context("its manifest is not valid")?;
+        Ok(Plugin::new(code, manifest))
+    }
+}
+
+/// Compiles a component to `target`. The compiler's memory stays with the process, so a
+/// long-lived one has a child do this.
+pub fn compile(component: &[u8], target: &Path) -> Result<()> {
+    let compiled = engine()?.precompile_component(component);
+    let compiled =
+        compiled.map_err(anyhow::Error::from).context("it is not a WebAssembly component")?;
+    let folder = target.parent().context("the target has no folder")?;
+    std::fs::create_dir_all(folder)?;
+    let mut draft = tempfile::NamedTempFile::new_in(folder)?;
+    draft.write_all(&compiled)?;
+    draft.as_file().sync_all()?;
+    draft.persist(target)?;
+    Ok(())
+}
+
+fn engine() -> Result<Engine> {
+    let mut config = Config::new();
+    config.wasm_component_model_async(true).epoch_interruption(true);
+    Ok(Engine::new(&config)?)
+}

@@ -1,0 +1,173 @@
+//! The contract's host imports, each a thin step from a handle to the code that does the work.
+
+use std::time::Duration;
+
+use wasmtime::component::{Accessor, HasSelf, Resource};
+use wasmtime::{Result, ensure};
+
+use crate::bindings::dsh_wasm::plugin::log::Level;
+use crate::bindings::dsh_wasm::plugin::offload::Payload;
+use crate::bindings::dsh_wasm::plugin::websocket::{ConnectError, Message};
+use crate::bindings::dsh_wasm::plugin::{calls, jobs, log, offload, websocket};
+use crate::call::OpenCall;
+use crate::sandbox::Sandbox;
+use crate::websocket::Socket;
+use crate::{Busy, Location, Progress, SharedFile};
+
+const MAX_MESSAGE_BYTES: usize = 2000;
+
+type Host = HasSelf<Sandbox>;
+
+/// The `job` resource.
+pub struct Job(Busy);
+
+fn get<T, R: Clone + 'static>(accessor: &Accessor<T, Host>, handle: &Resource<R>) -> Result<R> {
+    accessor.with(|mut access| Ok(access.get().table.get(handle)?.clone()))
+}
+
+fn one_line(text: &str) -> String {
+    text[..text.floor_char_boundary(MAX_MESSAGE_BYTES)].replace(char::is_control, " ")
+}
+
+fn to_text(error: anyhow::Error) -> String {
+    format!("{error:#}")
+}
+
+impl calls::Host for Sandbox {}
+
+impl calls::HostCall for Sandbox {
+    fn progress(
+        &mut self,
+        call: Resource<OpenCall>,
+        done: f64,
+        total: Option<f64>,
+        message: String,
+    ) -> Result<()> {
+        if done.is_finite() && total.is_none_or(f64::is_finite) {
+            let progress = Progress { done, total, message: one_line(&message) };
+            self.table.get(&call)?.call.progress.send_replace(progress);
+        }
+        Ok(())
+    }
+
+    fn drop(&mut self, call: Resource<OpenCall>) -> Result<()> {
+        self.table.delete(call)?;
+        Ok(())
+    }
+}
+
+impl<T> calls::HostCallWithStore<T> for Host {
+    async fn cancelled(accessor: &Accessor<T, Self>, call: Resource<OpenCall>) -> Result<()> {
+        get(accessor, &call)?.call.cancel.cancelled().await;
+        Ok(())
+    }
+
+    async fn read_file(
+        accessor: &Accessor<T, Self>,
+        call: Resource<OpenCall>,
+        path: String,
+        max_bytes: u64,
+    ) -> Result<Result<Vec<u8>, String>> {
+        let runtime = accessor.with(|mut access| access.get().code.runtime.clone());
+        let max_bytes = max_bytes.min(runtime.limits.memory_bytes as u64);
+        Ok(get(accessor, &call)?.read_file(&path, max_bytes, &runtime.home).await.map_err(to_text))
+    }
+
+    async fn share(
+        accessor: &Accessor<T, Self>,
+        call: Resource<OpenCall>,
+        file: SharedFile,
+    ) -> Result<Result<Location, String>> {
+        Ok(get(accessor, &call)?.share(file).await.map_err(to_text))
+    }
+}
+
+impl jobs::Host for Sandbox {}
+
+impl jobs::HostJob for Sandbox {
+    fn new(&mut self, label: String) -> Result<Resource<Job>> {
+        ensure!(self.name.is_some(), "only a running plugin can hold a job");
+        Ok(self.table.push(Job(self.code.runtime.activity.begin(one_line(&label))))?)
+    }
+
+    fn id(&mut self, job: Resource<Job>) -> Result<String> {
+        Ok(format!("job-{}", self.table.get(&job)?.0.id()))
+    }
+
+    fn drop(&mut self, job: Resource<Job>) -> Result<()> {
+        self.table.delete(job)?;
+        Ok(())
+    }
+}
+
+impl log::Host for Sandbox {
+    fn write(&mut self, level: Level, message: String) -> Result<()> {
+        let (plugin, message) = (self.name.as_deref(), one_line(&message));
+        match level {
+            Level::Debug => tracing::debug!(plugin, "{message}"),
+            Level::Info => tracing::info!(plugin, "{message}"),
+            Level::Warn => tracing::warn!(plugin, "{message}"),
+            Level::Error => tracing::error!(plugin, "{message}"),
+            Level::Fatal => self.last_words = Some(message),
+        }
+        Ok(())
+    }
+}
+
+impl offload::Host for Sandbox {}
+
+impl<T> offload::HostWithStore<T> for Host {
+    async fn run(
+        accessor: &Accessor<T, Self>,
+        name: String,
+        input: Payload,
+    ) -> Result<Result<Payload, String>> {
+        let (code, running) =
+            accessor.with(|mut it| (it.get().code.clone(), it.get().name.is_some()));
+        ensure!(running, "only a running plugin can offload");
+        Ok(code.offload(name, input).await.map_err(to_text))
+    }
+}
+
+impl websocket::Host for Sandbox {}
+
+impl websocket::HostSocket for Sandbox {
+    fn drop(&mut self, socket: Resource<Socket>) -> Result<()> {
+        self.table.delete(socket)?;
+        Ok(())
+    }
+}
+
+impl<T> websocket::HostSocketWithStore<T> for Host {
+    async fn connect(
+        accessor: &Accessor<T, Self>,
+        url: String,
+        timeout_ms: u64,
+    ) -> Result<Result<Resource<Socket>, ConnectError>> {
+        let network = accessor.with(|mut access| access.get().network.clone());
+        Ok(match Socket::connect(network, &url, Duration::from_millis(timeout_ms)).await {
+            Ok(socket) => Ok(accessor.with(|mut access| access.get().table.push(socket))?),
+            Err(error) => Err(error),
+        })
+    }
+
+    async fn receive(
+        accessor: &Accessor<T, Self>,
+        socket: Resource<Socket>,
+    ) -> Result<Option<Message>> {
+        Ok(get(accessor, &socket)?.receive().await)
+    }
+
+    async fn send(
+        accessor: &Accessor<T, Self>,
+        socket: Resource<Socket>,
+        message: Message,
+    ) -> Result<Result<(), String>> {
+        Ok(get(accessor, &socket)?.send(message).await)
+    }
+
+    async fn close(accessor: &Accessor<T, Self>, socket: Resource<Socket>) -> Result<()> {
+        get(accessor, &socket)?.close().await;
+        Ok(())
+    }
+}

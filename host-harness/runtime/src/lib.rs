@@ -1,0 +1,59 @@
+//! Loads a plugin component, enforces its grants and keeps it alive.
+//!
+//! A [`Runtime`] turns a compiled component into a [`Plugin`]. The plugin's calls run in one
+//! instance on a thread of its own. This crate knows no plugin by name, and no front end: those
+//! reach it through [`Caller`].
+
+mod activity;
+mod call;
+mod credentials;
+mod engine;
+mod grants;
+mod imports;
+mod instance;
+mod limits;
+mod manifest;
+mod network;
+mod origin;
+mod plugin;
+mod sandbox;
+mod schema;
+mod wasi;
+mod websocket;
+mod workspace;
+
+pub use activity::{Activity, Busy};
+pub use bindings::dsh_wasm::plugin::calls::{Audience, Context, Location, SharedFile};
+pub use bindings::exports::dsh_wasm::plugin::lifecycle::Finding;
+pub use bindings::exports::dsh_wasm::plugin::manifest::{Effects, Skill};
+pub use bindings::exports::dsh_wasm::plugin::tools::Image;
+pub use call::{Call, Caller, Output, Progress};
+pub use credentials::{Credentials, Environment, Lease};
+pub use engine::{Runtime, compile};
+pub use grants::{Grants, Home};
+pub use limits::Limits;
+pub use manifest::{Manifest, Tool};
+pub use origin::Origin;
+pub use plugin::Plugin;
+pub use schema::{Object, Schema};
+pub use wasi::Body;
+pub use workspace::Workspace;
+
+mod bindings {
+    wasmtime::component::bindgen!({
+        path: "../../wit",
+        world: "dsh-wasm:plugin/own-interfaces",
+        imports: { default: trappable },
+        exports: { default: async | store },
+        with: {
+            "dsh-wasm:plugin/calls.call": crate::call::OpenCall,
+            "dsh-wasm:plugin/jobs.job": crate::imports::Job,
+            "dsh-wasm:plugin/websocket.socket": crate::websocket::Socket,
+        },
+    });
+}
+
+/// Locks a mutex whose data stays valid even if a holder panicked.
+fn lock<T>(mutex: &std::sync::Mutex<T>) -> std::sync::MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(std::sync::PoisonError::into_inner)
+}

@@ -1,0 +1,90 @@
+//! The project's chores. Each does its own set-up.
+
+mod demo;
+
+use std::path::Path;
+use std::process::{Command, ExitCode};
+
+use anyhow::Result;
+use xtask::{binary, comfyui, guests, root, run};
+
+const GUEST_TARGET: &str = "wasm32-wasip2";
+
+const USAGE: &str = "Usage:
+  cargo xtask demo            make a picture with a real ComfyUI, and serve the page
+  cargo xtask test [FILTER]   run every check and test, or only the tests whose names match
+  cargo xtask bench [FILTER]  run the benchmarks";
+
+fn main() -> ExitCode {
+    let arguments: Vec<String> = std::env::args().skip(1).collect();
+    let outcome = match arguments.split_first() {
+        Some((chore, [])) if chore == "demo" => build(&[]).and_then(|()| demo::run()),
+        Some((chore, filter)) if chore == "test" => test(filter),
+        Some((chore, filter)) if chore == "bench" => bench(filter),
+        _ => Err(anyhow::anyhow!(USAGE)),
+    };
+    outcome
+        .inspect_err(|error| eprintln!("{error:#}"))
+        .map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS)
+}
+
+fn cargo(arguments: &[&str]) -> Command {
+    let mut command = Command::new(std::env::var_os("CARGO").unwrap_or("cargo".into()));
+    command.current_dir(root()).args(arguments);
+    // `cargo run` sets these for us, and build scripts that watch them would run again.
+    for (name, _) in std::env::vars_os() {
+        if name
+            .to_str()
+            .is_some_and(|it| it.starts_with("CARGO_PKG_") || it.starts_with("CARGO_MANIFEST_"))
+        {
+            command.env_remove(name);
+        }
+    }
+    command
+}
+
+/// With the whole workspace selected, every chore gets the same features and shares one build.
+fn build(more: &[&str]) -> Result<()> {
+    let library = Command::new("rustc")
+        .args(["--print", "target-libdir", "--target", GUEST_TARGET])
+        .output()?;
+    if !Path::new(String::from_utf8_lossy(&library.stdout).trim()).is_dir() {
+        run(Command::new("rustup").args(["target", "add", GUEST_TARGET]))?;
+    }
+    run(cargo(&["build", "--locked", "--release", "--workspace", "--bin", "dsh-wasm"]).args(more))
+}
+
+fn test(filter: &[String]) -> Result<()> {
+    build(&[])?;
+    if filter.is_empty() {
+        if !cargo(&["clippy", "--version"]).output()?.status.success()
+            || !cargo(&["fmt", "--version"]).output()?.status.success()
+        {
+            run(Command::new("rustup").args(["component", "add", "clippy", "rustfmt"]))?;
+        }
+        run(&mut cargo(&["fmt", "--all", "--check"]))?;
+        run(&mut cargo(&[
+            "clippy",
+            "--locked",
+            "--release",
+            "--workspace",
+            "--all-targets",
+            "--",
+            "-Dwarnings",
+        ]))?;
+    }
+    let mut components =
+        cargo(&["build", "--locked", "--profile", "guest", "--target", GUEST_TARGET]);
+    run(components
+        .args(["-p", "dsh-wasm-example", "-p", "dsh-wasm-probe", "--target-dir"])
+        .arg(guests()))?;
+    comfyui::install()?;
+    run(cargo(&["test", "--locked", "--release", "--workspace", "--no-fail-fast", "--"])
+        .args(filter))
+}
+
+fn bench(filter: &[String]) -> Result<()> {
+    build(&["--bin", "bench"])?;
+    comfyui::install()?;
+    run(Command::new(binary("bench")).args(filter))
+}

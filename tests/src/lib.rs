@@ -1,1 +1,56 @@
+//! What the end-to-end tests and the benchmarks drive the binary with.
 
+pub mod comfy;
+pub mod gateway;
+mod home;
+mod mcp;
+pub mod prompts;
+
+use std::io::Write;
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+pub use home::{Finished, Home, Served};
+pub use mcp::{Answer, Mcp};
+
+/// A folder inside the target folder, where hard links to the installed ComfyUI's files work.
+pub fn scratch() -> tempfile::TempDir {
+    let parent = xtask::target().join("tmp");
+    std::fs::create_dir_all(&parent).unwrap();
+    tempfile::tempdir_in(parent).unwrap()
+}
+
+/// A component that is not built in, by its package's last word.
+pub fn component(name: &str) -> String {
+    xtask::guests().join(format!("wasm32-wasip2/guest/dsh_wasm_{name}.wasm")).display().to_string()
+}
+
+/// Outside test data in `../shared`. Where that is absent, this says so, and the test returns.
+pub fn shared(path: &str) -> Option<PathBuf> {
+    let path = xtask::root().join("../shared").join(path);
+    if !path.exists() {
+        let test = std::thread::current().name().unwrap_or_default().to_owned();
+        // Unlike `eprintln!`, this is shown for a test that passes.
+        std::io::stderr()
+            .write_all(format!("skipped {test}: {} is absent\n", path.display()).as_bytes())
+            .unwrap();
+    }
+    path.canonicalize().ok()
+}
+
+/// Waits for something that is bound to happen. The limit only keeps a broken test from hanging.
+pub async fn eventually(what: &str, mut happened: impl AsyncFnMut() -> bool) {
+    let started = Instant::now();
+    while !happened().await {
+        assert!(started.elapsed() < Duration::from_secs(60), "never happened: {what}");
+        tokio::time::sleep(Duration::from_millis(20)).await;
+    }
+}
+
+#[macro_export]
+macro_rules! assert_contains {
+    ($text:expr, $($part:expr),+ $(,)?) => {{
+        let text = $text.to_string();
+        $(assert!(text.contains(&$part.to_string()), "{:?} is not in:\n{text}", $part.to_string());)+
+    }};
+}

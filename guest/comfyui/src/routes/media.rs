@@ -100,7 +100,7 @@ async fn locate(comfy: &Comfy, query: Query) -> Result<File> {
         .map_err(|error| Error::with_status(StatusCode::BAD_GATEWAY, error.to_string()))?
     {
         Some(entry) => Some(entry.end()),
-        None => comfy.records.run(&prompt_id)?.and_then(|run| run.end),
+        None => comfy.tracker().run(&prompt_id)?.and_then(|run| run.end),
     };
     let index = query.index.unwrap_or_default();
     let found = end

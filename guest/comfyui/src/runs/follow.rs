@@ -121,6 +121,13 @@ impl Tracker {
                             .send_modify(|state| state.phase = Phase::Running { node, step });
                     }
                 }
+                Event::Blocked { prompt_id, reason } => {
+                    if let Some(watch) = self.watch(&prompt_id) {
+                        watch
+                            .state
+                            .send_modify(|state| _ = state.run.rejection.get_or_insert(reason));
+                    }
+                }
                 Event::Ended { prompt_id } => {
                     if let Some(watch) = self.watch(&prompt_id) {
                         watch.state.send_modify(|state| state.heard_end = true);

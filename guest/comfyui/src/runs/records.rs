@@ -33,7 +33,7 @@ pub struct Run {
     pub notes: Vec<String>,
     /// The output nodes that we asked for.
     pub outputs: Vec<String>,
-    /// Why the server dropped some of them.
+    /// Why some of them did not run.
     pub rejection: Option<String>,
     pub cancelled: bool,
     pub end: Option<End>,

@@ -87,6 +87,14 @@ impl Tracker {
         self.watches.borrow().get(prompt_id).cloned()
     }
 
+    /// What is known here about a run. An end is in memory before it is stored.
+    pub fn run(&self, prompt_id: &str) -> Result<Option<Run>> {
+        match self.watch(prompt_id) {
+            Some(watch) => Ok(Some(watch.state.borrow().run.clone())),
+            None => self.records.run(prompt_id),
+        }
+    }
+
     /// A run of ours, or any job that the server knows.
     pub async fn find(&self, prompt_id: &str) -> Result<Rc<Watch>> {
         if let Some(watch) = self.watch(prompt_id) {

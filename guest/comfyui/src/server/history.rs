@@ -71,12 +71,11 @@ impl Entry {
         let succeeded = self.status.is_null()
             || self.status["status_str"] == "success"
             || self.status["completed"] == true;
-        let status = match &error {
-            // A blocked node reports an error, and the job goes on.
-            Some(_) if succeeded => Status::Partial,
-            None if succeeded => Status::Completed,
-            _ if self.message("execution_interrupted").is_some() => Status::Interrupted,
-            _ => Status::Failed,
+        let interrupted = self.message("execution_interrupted").is_some();
+        let status = match (succeeded, interrupted) {
+            (true, _) => Status::Completed,
+            (false, true) => Status::Interrupted,
+            (false, false) => Status::Failed,
         };
 
         let skipped =
@@ -89,7 +88,7 @@ impl Entry {
 
         let mut times = self.messages().filter_map(|message| message[1]["timestamp"].as_u64());
         let start = self.prompt[3]["create_time"].as_u64().or_else(|| times.next());
-        let elapsed_ms = times.last().zip(start).map(|(end, start)| end.saturating_sub(start));
+        let elapsed_ms = times.next_back().zip(start).map(|(end, start)| end.saturating_sub(start));
         End { status, elapsed_ms, error, media, texts, cached, all_cached }
     }
 

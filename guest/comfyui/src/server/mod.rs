@@ -33,14 +33,16 @@ const MAX_JSON_BYTES: usize = 256 << 20;
 
 type Result<T> = std::result::Result<T, ServerError>;
 
+/// With when it was fetched. `None` is a class that the server lacks.
+type CachedClass = (Instant, Option<Rc<Class>>);
+
 pub struct Server {
     pub address: String,
     settings: RefCell<Rc<Settings>>,
     /// `""` or `"/api"`, once either has worked. Some proxies forward only the second.
     prefix: Cell<Option<&'static str>>,
     last_success: Cell<Option<Instant>>,
-    /// With when each was fetched. `None` is a class that the server lacks.
-    classes: RefCell<HashMap<String, (Instant, Option<Rc<Class>>)>>,
+    classes: RefCell<HashMap<String, CachedClass>>,
 }
 
 impl Server {

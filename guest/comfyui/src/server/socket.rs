@@ -14,6 +14,11 @@ pub enum Event {
         node: Option<String>,
         step: Option<(f64, f64)>,
     },
+    /// A node was kept from running, and the job goes on. History does not record that.
+    Blocked {
+        prompt_id: String,
+        reason: String,
+    },
     /// History is readable from now on, which it is not yet at `execution_success`.
     Ended {
         prompt_id: String,
@@ -59,14 +64,27 @@ impl Event {
             node: Option<String>,
             value: Option<f64>,
             max: Option<f64>,
+            node_id: Option<String>,
+            exception_type: Option<String>,
+            exception_message: Option<String>,
         }
-        let Frame { kind, data: Data { sid, prompt_id, node, value, max } } =
-            serde_json::from_str(text).ok()?;
+        let Frame { kind, data } = serde_json::from_str(text).ok()?;
+        if kind == "status" {
+            return data.sid.map(|_| Self::Connected);
+        }
+        let (prompt_id, node) = (data.prompt_id?, data.node);
         match kind.as_str() {
-            "status" => sid.map(|_| Self::Connected),
-            "executing" if node.is_none() => Some(Self::Ended { prompt_id: prompt_id? }),
+            "executing" if node.is_none() => Some(Self::Ended { prompt_id }),
             "execution_start" | "executing" | "progress" => {
-                Some(Self::Running { prompt_id: prompt_id?, node, step: value.zip(max) })
+                Some(Self::Running { prompt_id, node, step: data.value.zip(data.max) })
+            }
+            "execution_error" if data.exception_type? == "ExecutionBlocked" => {
+                let reason = format!(
+                    "Node {} did not run: {}.",
+                    data.node_id?,
+                    super::refusal::shorten(&data.exception_message?)
+                );
+                Some(Self::Blocked { prompt_id, reason })
             }
             _ => None,
         }

@@ -85,9 +85,7 @@ impl Report {
         let (status, error) = match end.status {
             Status::Completed => ("completed", None),
             Status::Interrupted => ("interrupted", None),
-            Status::Partial => {
-                ("partial", end.error.as_ref().map(|_| format!("Part of it did not run: {cause}.")))
-            }
+            Status::Partial => ("partial", None),
             Status::Failed => (
                 "failed",
                 Some(format!("It failed: {cause}. Mend that node's inputs and run again.")),

@@ -98,7 +98,8 @@ pub async fn save(folder: &Path, name: &str, body: Body) -> Result<PathBuf> {
             Ok(_) => return Ok(path),
             Err(taken) if taken.error.kind() == ErrorKind::AlreadyExists => draft = taken.file,
             Err(other) => {
-                return Err(other.error).with_context(|| format!("Cannot write {}", path.display()));
+                return Err(other.error)
+                    .with_context(|| format!("Cannot write {}", path.display()));
             }
         }
         number += 1;

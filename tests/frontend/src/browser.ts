@@ -1,0 +1,26 @@
+import { existsSync } from "node:fs";
+import { delimiter, join } from "node:path";
+import { type Browser, chromium } from "playwright-core";
+
+export function launchBrowser(server: URL): Promise<Browser> {
+  return chromium.launch({
+    executablePath: findChromium(),
+    args: [
+      "--disable-gpu",
+      "--disable-quic",
+      "--no-proxy-server",
+      // Request routing does not see the browser's own traffic.
+      `--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE ${server.hostname}`,
+    ],
+  });
+}
+
+function findChromium(): string {
+  const { CHROMIUM, PATH = "" } = process.env;
+  if (CHROMIUM) return CHROMIUM;
+  const found = PATH.split(delimiter)
+    .map((directory) => join(directory, "chromium"))
+    .find((path) => existsSync(path));
+  if (!found) throw new Error("no chromium on PATH: install it, or set CHROMIUM to its path");
+  return found;
+}

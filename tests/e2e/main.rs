@@ -1,5 +1,7 @@
 //! End-to-end tests: through the built binary, against a real ComfyUI. Run them with `cargo xtask test`.
 
+mod canvases;
+mod conversion;
 mod gateways;
 mod jobs;
 mod lookup;

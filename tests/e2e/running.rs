@@ -23,7 +23,7 @@ async fn txt2img_samples_with_the_largest_seed() {
     assert_contains!(
         answer.text,
         "seed: 18446744073709551615 (node 3, input seed)",
-        "node 4 uses noise.safetensors",
+        "so it uses noise.safetensors",
         answer.media("path")
     );
     assert_eq!(fs::read(answer.media("path")).unwrap(), answer.images[0]);
@@ -85,7 +85,7 @@ async fn the_other_templates_fit_the_server_and_draw_their_seeds() {
     // The server accepts the graph, and fails only on loading the empty files.
     let answer = video().await;
     assert_eq!(answer.status(), "failed");
-    assert_contains!(answer.text, "node 10 uses Wan2_1-T2V-14B.safetensors", "Loader) raised");
+    assert_contains!(answer.text, "so it uses Wan2_1-T2V-14B.safetensors", "Loader) raised");
 }
 
 #[tokio::test]
@@ -158,7 +158,11 @@ async fn a_refusal_names_each_node_and_input_with_what_is_allowed() {
         r#"input sampler_name: "eular" is not one of the allowed options: euler"#,
     );
     let unknown = json!({"1": node("NoSuchA", json!({})), "2": node("NoSuchB", json!({}))});
-    assert_contains!(mcp.run(unknown).await.error(), "no class NoSuchA", "no class NoSuchB");
+    assert_contains!(
+        mcp.run(unknown).await.error(),
+        "(NoSuchA): the server has no such class",
+        "(NoSuchB)"
+    );
     assert_contains!(
         mcp.run(json!({"1": prompts::picture()["1"]})).await.error(),
         "no output node"
@@ -174,7 +178,7 @@ async fn wrong_arguments_queue_nothing() {
     let (mcp, before) = (home.mcp().await, comfy.get("/history?max_items=1").await);
     let broken = home.write("broken.json", "{\n  \"1\": ");
     let cases = [
-        (json!({}), "exactly one of template, file and workflow"),
+        (json!({}), "exactly one of template, canvas, file and workflow"),
         (json!({"template": "txt2img", "workflow": prompts::picture()}), "exactly one of"),
         (
             json!({"template": "txt2img", "mode": "later"}),

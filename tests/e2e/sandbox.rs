@@ -175,7 +175,8 @@ async fn runaway_code_is_stopped_and_the_next_call_works() {
         );
         assert_contains!(offloaded.await.error(), "offloaded task was stopped", reason);
     }
-    assert_eq!(act(&mcp, "calls", "").await.ok().text, "7");
+    assert_contains!(act(&mcp, "pile", "").await.error(), "would exceed 1024 MiB");
+    assert_eq!(act(&mcp, "calls", "").await.ok().text, "8");
     mcp.call("probe_act", json!({"action": "read", "target": "/data/kept", "offloaded": true}))
         .await
         .error();
@@ -212,6 +213,7 @@ async fn a_guest_sees_neither_the_key_nor_the_token() {
 
     let answered = act(&mcp, "GET", &gateway.url).await.ok().text;
     assert_contains!(answered, "401", "invalid key: Bearer ***");
+    assert_eq!(act(&mcp, "secret", "variable").await.ok().text, "None");
     assert_eq!(act(&mcp, "environment", "").await.ok().text, "[] Args { inner: [] }");
 
     let request =

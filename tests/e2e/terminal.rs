@@ -76,7 +76,7 @@ async fn help_comes_from_the_schemas_and_bad_usage_exits_with_2() {
         (&["call", "comfyui_run", "{"], "must be a JSON object"),
         (&["call", "comfyui_run", "@absent.json"], "absent.json"),
         (&["comfy", "run"], "neither a command nor a plugin (comfyui)"),
-        (&["comfyui", "run", "--template", "txt"], "txt2img"),
+        (&["comfyui", "run", "--mode", "later"], "async"),
         (&["comfyui", "run", "--inputs", "text"], "expected key=value"),
         (&["config", "get", "comfyui.nothing"], "config list"),
         (&["config", "set", "comfyui.baseUrl", "127.0.0.1:8188"], "expected an address such as"),

@@ -7,6 +7,7 @@ use std::sync::{Arc, Mutex};
 use axum::body::{Body, to_bytes};
 use axum::http::request::Parts;
 use axum::http::{Request, Response, header};
+use bytes::Bytes;
 use hyper::body::Incoming;
 use hyper_util::client::legacy::Client;
 use hyper_util::rt::{TokioExecutor, TokioIo};
@@ -20,6 +21,7 @@ pub enum Action {
     /// Passes it on, with whatever the rule changed in its head.
     Pass,
     Answer(u16, String),
+    Json(Bytes),
     /// Hangs up without passing it on.
     Drop,
     /// Passes it on, and hangs up instead of answering.
@@ -57,6 +59,26 @@ impl Gateway {
         rule: impl Fn(&mut Parts) -> Action + Send + Sync + 'static,
     ) -> Self {
         Self::start(upstream, Box::new(rule), true).await
+    }
+
+    /// Stands in for a server that has these definitions and nothing else.
+    pub async fn definitions(classes: Value) -> Self {
+        let all = Bytes::from(classes.to_string());
+        Self::http("", move |head| {
+            let name = percent_encoding::percent_decode_str(head.uri.path()).decode_utf8_lossy();
+            Action::Json(match name.strip_prefix("/object_info/") {
+                Some(name) => classes
+                    .get(name)
+                    .map(|class| (name, class.clone()))
+                    .into_iter()
+                    .collect::<Value>()
+                    .to_string()
+                    .into(),
+                None if name == "/object_info" => all.clone(),
+                None => "{}".into(),
+            })
+        })
+        .await
     }
 
     async fn start(upstream: &str, rule: Box<Rule>, secure: bool) -> Self {
@@ -133,6 +155,7 @@ async fn handle(
                 .header("x-said", text)
                 .body(text.clone().into())?);
         }
+        Action::Json(body) => return Ok(Response::new(body.clone().into())),
         Action::Drop => anyhow::bail!("dropped"),
         Action::EditRequest(edit) => edited(&mut head.headers, body, *edit).await?,
         _ => body,

@@ -83,7 +83,7 @@ impl Home {
     }
 
     pub fn command(&self, arguments: &[&str]) -> Command {
-        let mut command = Command::new(xtask::binary("dsh-wasm"));
+        let mut command = Command::new(crate::binary());
         command
             .arg("--home")
             .arg(self.path())
@@ -207,6 +207,15 @@ impl Served {
         reqwest::Client::new()
             .request(method, format!("{}{path}", self.origin))
             .bearer_auth(&self.token)
+    }
+
+    /// `workflow` is JSON, and may be followed by further fields of the request.
+    pub async fn convert(&self, workflow: &str) -> reqwest::Response {
+        self.request(reqwest::Method::POST, "/comfyui/convert")
+            .body(format!("{{\"workflow\":{workflow}}}"))
+            .send()
+            .await
+            .unwrap()
     }
 
     pub async fn get(&self, path: &str) -> reqwest::Response {

@@ -1,6 +1,7 @@
 //! What the end-to-end tests and the benchmarks drive the binary with.
 
 pub mod comfy;
+pub mod compare;
 pub mod gateway;
 mod home;
 mod mcp;
@@ -18,6 +19,13 @@ pub fn scratch() -> tempfile::TempDir {
     let parent = xtask::target().join("tmp");
     std::fs::create_dir_all(&parent).unwrap();
     tempfile::tempdir_in(parent).unwrap()
+}
+
+/// The `dsh-wasm` that was built with the same profile as this program.
+fn binary() -> PathBuf {
+    let program = std::env::current_exe().unwrap();
+    let profile = program.ancestors().skip(1).find(|folder| !folder.ends_with("deps")).unwrap();
+    profile.join("dsh-wasm")
 }
 
 /// A component that is not built in, by its package's last word.

@@ -35,3 +35,12 @@ pub fn slow(seconds: f64) -> Value {
 pub fn file(name: &str, size: usize) -> Value {
     json!({"9": node("TestSaveGifs", json!({"name": name, "size": size}))})
 }
+
+/// Definitions of 2,700 loaders with 1,000 files each: over 100 MiB.
+pub fn huge_object_info() -> Value {
+    let files: Vec<_> =
+        (0..1000).map(|number| format!("models/a rather long file name {number:03}.sft")).collect();
+    let class =
+        json!({"input": {"required": {"name": [files]}}, "output": [], "output_node": true});
+    (0..2700).map(|number| (format!("Loader{number}"), class.clone())).collect()
+}

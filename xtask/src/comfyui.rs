@@ -23,7 +23,16 @@ fn checkpoint() -> PathBuf {
     folder().join(CHECKPOINT)
 }
 
-fn python() -> Command {
+/// The folder of the installed official templates.
+pub fn templates() -> Result<PathBuf> {
+    let output = python()
+        .args(["-c", "import comfyui_workflow_templates_json as it; print(it.__path__[0])"])
+        .output()?;
+    ensure!(output.status.success(), "The templates are not installed.");
+    Ok(Path::new(String::from_utf8(output.stdout)?.trim()).join("templates"))
+}
+
+pub fn python() -> Command {
     let places =
         ["env/bin/python", "env/Scripts/python.exe", "env/python.exe"].map(|it| folder().join(it));
     let mut command = Command::new(places.iter().find(|it| it.exists()).unwrap_or(&places[0]));
@@ -104,6 +113,7 @@ impl Server {
         for name in ["input", "output", "user", "custom_nodes", "models/checkpoints"] {
             fs::create_dir_all(base.join(name))?;
         }
+        fs::copy(script("templates.py"), base.join("custom_nodes/templates.py"))?;
         let linked = base.join("models/checkpoints").join(CHECKPOINT);
         if !linked.exists() {
             fs::hard_link(checkpoint(), linked)?;

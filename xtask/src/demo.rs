@@ -12,7 +12,7 @@ const PROMPT: &str = "a red fox in fresh snow, morning light";
 pub fn run() -> Result<()> {
     let folder = target().join("demo");
     let harness = |options: &[String]| {
-        let mut command = Command::new(binary("dsh-wasm"));
+        let mut command = Command::new(binary(crate::QUICK, "dsh-wasm"));
         command.arg("--home").arg(folder.join("home")).args(options);
         command
     };

@@ -17,9 +17,9 @@ pub fn target() -> PathBuf {
     root().join(env::var_os("CARGO_TARGET_DIR").unwrap_or("target".into()))
 }
 
-/// A program of the release build, which every chore uses so that wasmtime is compiled once.
-pub fn binary(name: &str) -> PathBuf {
-    target().join("release").join(name).with_extension(env::consts::EXE_EXTENSION)
+/// A program as built with this profile.
+pub fn binary(profile: &str, name: &str) -> PathBuf {
+    target().join(profile).join(name).with_extension(env::consts::EXE_EXTENSION)
 }
 
 /// Where components are built, by the binary's build script too.
@@ -27,11 +27,19 @@ pub fn guests() -> PathBuf {
     target().join("guests")
 }
 
+/// npm in the folder of the program that drives ComfyUI's frontend.
+pub fn npm(arguments: &[&str]) -> Command {
+    let mut command = Command::new(if cfg!(windows) { "npm.cmd" } else { "npm" });
+    command.current_dir(root().join("tests/frontend")).args(arguments);
+    command
+}
+
 /// Runs a command with our own output, and fails if it does.
 pub fn run(command: &mut Command) -> Result<()> {
     let program = command.get_program().display().to_string();
     let status =
         command.status().with_context(|| format!("Cannot run {program}. Is it installed?"))?;
-    ensure!(status.success(), "{command:?} ended with {status}");
+    let arguments: Vec<_> = command.get_args().map(|it| it.display().to_string()).collect();
+    ensure!(status.success(), "`{program} {}` ended with {status}", arguments.join(" "));
     Ok(())
 }

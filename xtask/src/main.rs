@@ -6,9 +6,12 @@ use std::path::Path;
 use std::process::{Command, ExitCode};
 
 use anyhow::Result;
-use xtask::{binary, comfyui, guests, root, run};
+use xtask::{binary, comfyui, guests, npm, root, run};
 
 const GUEST_TARGET: &str = "wasm32-wasip2";
+
+/// Everything but the benchmarks shares this one build.
+const QUICK: &str = "quick";
 
 const USAGE: &str = "Usage:
   cargo xtask demo            make a picture with a real ComfyUI, and serve the page
@@ -18,7 +21,7 @@ const USAGE: &str = "Usage:
 fn main() -> ExitCode {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
     let outcome = match arguments.split_first() {
-        Some((chore, [])) if chore == "demo" => build(&[]).and_then(|()| demo::run()),
+        Some((chore, [])) if chore == "demo" => build(QUICK, &[]).and_then(|()| demo::run()),
         Some((chore, filter)) if chore == "test" => test(filter),
         Some((chore, filter)) if chore == "bench" => bench(filter),
         _ => Err(anyhow::anyhow!(USAGE)),
@@ -44,19 +47,22 @@ fn cargo(arguments: &[&str]) -> Command {
 }
 
 /// With the whole workspace selected, every chore gets the same features and shares one build.
-fn build(more: &[&str]) -> Result<()> {
+fn build(profile: &str, more: &[&str]) -> Result<()> {
     let library = Command::new("rustc")
         .args(["--print", "target-libdir", "--target", GUEST_TARGET])
         .output()?;
     if !Path::new(String::from_utf8_lossy(&library.stdout).trim()).is_dir() {
         run(Command::new("rustup").args(["target", "add", GUEST_TARGET]))?;
     }
-    run(cargo(&["build", "--locked", "--release", "--workspace", "--bin", "dsh-wasm"]).args(more))
+    run(cargo(&["build", "--locked", "--profile", profile, "--workspace", "--bin", "dsh-wasm"])
+        .args(more))
 }
 
 fn test(filter: &[String]) -> Result<()> {
-    build(&[])?;
+    build(QUICK, &[])?;
+    install_browser_tools()?;
     if filter.is_empty() {
+        run(&mut npm(&["run", "--silent", "check"]))?;
         if !cargo(&["clippy", "--version"]).output()?.status.success()
             || !cargo(&["fmt", "--version"]).output()?.status.success()
         {
@@ -66,7 +72,8 @@ fn test(filter: &[String]) -> Result<()> {
         run(&mut cargo(&[
             "clippy",
             "--locked",
-            "--release",
+            "--profile",
+            QUICK,
             "--workspace",
             "--all-targets",
             "--",
@@ -79,12 +86,22 @@ fn test(filter: &[String]) -> Result<()> {
         .args(["-p", "dsh-wasm-example", "-p", "dsh-wasm-probe", "--target-dir"])
         .arg(guests()))?;
     comfyui::install()?;
-    run(cargo(&["test", "--locked", "--release", "--workspace", "--no-fail-fast", "--"])
+    run(cargo(&["test", "--locked", "--profile", QUICK, "--workspace", "--no-fail-fast", "--"])
         .args(filter))
 }
 
+fn install_browser_tools() -> Result<()> {
+    run(&mut npm(&["ci", "--no-audit", "--no-fund"]))?;
+    if std::env::var_os("CHROMIUM").is_none()
+        && Command::new("chromium").arg("--version").output().is_err()
+    {
+        run(&mut npm(&["exec", "--", "playwright-core", "install", "chromium"]))?;
+    }
+    Ok(())
+}
+
 fn bench(filter: &[String]) -> Result<()> {
-    build(&["--bin", "bench"])?;
+    build("release", &["--bin", "bench"])?;
     comfyui::install()?;
-    run(Command::new(binary("bench")).args(filter))
+    run(Command::new(binary("release", "bench")).args(filter))
 }

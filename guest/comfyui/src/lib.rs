@@ -8,6 +8,7 @@ mod server;
 mod settings;
 mod templates;
 mod tools;
+mod workflow;
 
 use std::cell::RefCell;
 use std::rc::Rc;
@@ -63,6 +64,7 @@ impl Plugin for Comfy {
             include_str!("../skill.md"),
         )
         .origin("baseUrl", Some(key))
+        .secret("comfyOrgKeyEnv")
         .data_directory("dataDir")
         .tool(tools::run::tool())
         .tool(tools::job::tool())
@@ -70,6 +72,8 @@ impl Plugin for Comfy {
         .route(Method::GET, "/ping", routes::ping)
         .route(Method::POST, "/test", routes::test)
         .route(Method::GET, "/media", routes::media)
+        .route(Method::POST, "/convert", routes::convert)
+        .offload(workflow::EXTRACT)
         .offload(picture::SCALE)
         .offload(tools::catalogue::SEARCH)
     }

@@ -2,7 +2,7 @@
 
 use std::io::Cursor;
 
-use dsh_wasm_sdk::{Offload, Result};
+use dsh_wasm_sdk::{Blob, Offload, Result};
 use image::codecs::jpeg::JpegEncoder;
 use image::{DynamicImage, ImageFormat, ImageReader, Rgb, RgbImage};
 
@@ -27,7 +27,7 @@ pub async fn for_model(bytes: Vec<u8>) -> Result<(&'static str, Vec<u8>)> {
     {
         return Ok((format.to_mime_type(), bytes));
     }
-    Ok((ImageFormat::Jpeg.to_mime_type(), SCALE.run(&(), bytes).await?.1))
+    Ok((ImageFormat::Jpeg.to_mime_type(), SCALE.run(&(), Blob::from_bytes(&bytes)?).await?.1))
 }
 
 fn scale((): (), bytes: Vec<u8>) -> Result<((), Vec<u8>)> {

@@ -12,6 +12,8 @@ pub struct Settings {
     pub api_key_env: String,
     /// How the key is sent: Bearer, Basic (the key is user:password), or a header's name such as X-API-Key.
     api_key_scheme: String,
+    /// The environment variable that holds a Comfy Org key, for paid API nodes. The plugin reads it.
+    pub comfy_org_key_env: String,
     /// How long reaching the server may take.
     #[schemars(range(min = 1000, max = 60_000))]
     connect_timeout_ms: u64,
@@ -39,6 +41,7 @@ impl Default for Settings {
             base_url: "http://127.0.0.1:8188".into(),
             api_key_env: "COMFYUI_API_KEY".into(),
             api_key_scheme: "Bearer".into(),
+            comfy_org_key_env: "COMFY_ORG_API_KEY".into(),
             connect_timeout_ms: 10_000,
             timeout_ms: 900_000,
             poll_interval_ms: 1000,

@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use crate::bindings::dsh_wasm::plugin::calls as wit;
-use crate::{Audience, Error, Location, Result, SharedFile};
+use crate::{Audience, Blob, Error, Location, Result, SharedFile};
 
 /// One call of a tool.
 pub struct Call {
@@ -51,7 +51,7 @@ impl Call {
     }
 
     /// Reads a file of the caller's workspace whose path stands in the call's arguments.
-    pub async fn read_file(&self, path: &str, max_bytes: u64) -> Result<Vec<u8>> {
+    pub async fn read_file(&self, path: &str, max_bytes: u64) -> Result<Blob> {
         self.handle.read_file(path.into(), max_bytes).await.map_err(Error::new)
     }
 

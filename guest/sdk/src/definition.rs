@@ -96,6 +96,7 @@ impl<P: Plugin> Definition<P> {
             capabilities: wit::Capabilities {
                 origins: Vec::new(),
                 directories: Vec::new(),
+                secrets: Vec::new(),
                 data_directory_setting: None,
             },
         };
@@ -154,6 +155,12 @@ impl<P: Plugin> Definition<P> {
     pub fn directory(mut self, setting: &str, writable: bool) -> Self {
         let grant = wit::DirectoryGrant { setting: setting.into(), writable };
         self.described.capabilities.directories.push(grant);
+        self
+    }
+
+    /// Asks to read, with [`crate::secret`], the environment variable that a setting names.
+    pub fn secret(mut self, setting: &str) -> Self {
+        self.described.capabilities.secrets.push(setting.into());
         self
     }
 

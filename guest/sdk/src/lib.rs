@@ -4,6 +4,7 @@
 //! A plugin has one thread. Its calls take turns at each `.await`, so `Rc` and `RefCell` do where
 //! other programs need locks.
 
+mod blob;
 mod call;
 mod definition;
 mod error;
@@ -21,10 +22,13 @@ pub mod task;
 pub mod websocket;
 
 pub use bindings::dsh_wasm::plugin::calls::{Audience, Location, SharedFile};
+pub use bindings::dsh_wasm::plugin::clock::{LocalTime, now as local_time};
 pub use bindings::dsh_wasm::plugin::jobs::Job;
 pub use bindings::dsh_wasm::plugin::log::{Level, write as log};
+pub use bindings::dsh_wasm::plugin::secrets::get as secret;
 pub use bindings::exports::dsh_wasm::plugin::lifecycle::{Directory, Finding};
 pub use bindings::exports::dsh_wasm::plugin::manifest::{Credential, Effects};
+pub use blob::Blob;
 pub use call::Call;
 pub use definition::{Definition, Tool};
 pub use error::{Error, Result};

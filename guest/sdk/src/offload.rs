@@ -4,7 +4,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::bindings::dsh_wasm::plugin::offload::{self, Payload};
-use crate::{Error, Result};
+use crate::{Blob, Error, Result};
 
 pub(crate) type Performer = Box<dyn Fn(Payload) -> Result<Payload>>;
 
@@ -28,9 +28,10 @@ where
         Self { name, function }
     }
 
-    pub async fn run(&self, value: &A, bytes: Vec<u8>) -> Result<(R, Vec<u8>)> {
-        let input = Payload { json: serde_json::to_string(value)?, bytes };
-        let output = offload::run(self.name.into(), input).await.map_err(Error::new)?;
+    pub async fn run(&self, value: &A, bytes: Blob) -> Result<(R, Vec<u8>)> {
+        let output = offload::run(self.name.into(), serde_json::to_string(value)?, bytes)
+            .await
+            .map_err(Error::new)?;
         Ok((serde_json::from_str(&output.json)?, output.bytes))
     }
 

@@ -92,5 +92,7 @@ pub fn compile(component: &[u8], target: &Path) -> Result<()> {
 fn engine() -> Result<Engine> {
     let mut config = Config::new();
     config.wasm_component_model_async(true).epoch_interruption(true);
+    // These serve only backtraces and profilers, and would stay resident. Windows needs the second.
+    config.generate_address_map(false).native_unwind_info(cfg!(windows));
     Ok(Engine::new(&config)?)
 }

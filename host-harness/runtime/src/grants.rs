@@ -1,5 +1,6 @@
 //! What a plugin may reach, worked out from its manifest and the user's settings.
 
+use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Component, Path, PathBuf};
 
@@ -43,6 +44,8 @@ impl Home {
 pub struct Grants {
     origins: Vec<OriginGrant>,
     pub(crate) directories: Vec<DirectoryGrant>,
+    /// The variables that the plugin may read, by the setting that names each.
+    pub(crate) secrets: BTreeMap<String, String>,
 }
 
 #[derive(Clone, Debug)]
@@ -87,6 +90,9 @@ impl Grants {
             });
             grants.origins.push(OriginGrant { origin, credential: credential.transpose()? });
         }
+
+        let secrets = wanted.secrets.iter().filter(|setting| !text(setting).is_empty());
+        grants.secrets = secrets.map(|setting| (setting.clone(), text(setting).into())).collect();
 
         let host_path = match &wanted.data_directory_setting {
             Some(setting) if !text(setting).is_empty() => folder(setting)?,
@@ -133,7 +139,13 @@ impl Grants {
             let rights = if grant.writable { "read and write" } else { "read" };
             format!("may {rights} {}", grant.host_path.display())
         });
-        origins.chain(directories).collect()
+        let secrets = self.secrets.values().map(|variable| {
+            format!(
+                "may read the variable {variable}, which is {}",
+                if credentials.get(variable).is_some() { "set" } else { "not set" }
+            )
+        });
+        origins.chain(directories).chain(secrets).collect()
     }
 }
 

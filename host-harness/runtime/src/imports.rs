@@ -8,7 +8,8 @@ use wasmtime::{Result, ensure};
 use crate::bindings::dsh_wasm::plugin::log::Level;
 use crate::bindings::dsh_wasm::plugin::offload::Payload;
 use crate::bindings::dsh_wasm::plugin::websocket::{ConnectError, Message};
-use crate::bindings::dsh_wasm::plugin::{calls, jobs, log, offload, websocket};
+use crate::bindings::dsh_wasm::plugin::{calls, clock, jobs, log, offload, secrets, websocket};
+use crate::blob::Blob;
 use crate::call::OpenCall;
 use crate::sandbox::Sandbox;
 use crate::websocket::Socket;
@@ -67,10 +68,13 @@ impl<T> calls::HostCallWithStore<T> for Host {
         call: Resource<OpenCall>,
         path: String,
         max_bytes: u64,
-    ) -> Result<Result<Vec<u8>, String>> {
+    ) -> Result<Result<Resource<Blob>, String>> {
         let runtime = accessor.with(|mut access| access.get().code.runtime.clone());
         let max_bytes = max_bytes.min(runtime.limits.memory_bytes as u64);
-        Ok(get(accessor, &call)?.read_file(&path, max_bytes, &runtime.home).await.map_err(to_text))
+        match get(accessor, &call)?.read_file(&path, max_bytes, &runtime.home).await {
+            Ok(bytes) => accessor.with(|mut access| access.get().add_blob(bytes)),
+            Err(error) => Ok(Err(to_text(error))),
+        }
     }
 
     async fn share(
@@ -100,6 +104,29 @@ impl jobs::HostJob for Sandbox {
     }
 }
 
+impl clock::Host for Sandbox {
+    fn now(&mut self) -> Result<clock::LocalTime> {
+        let now = jiff::Zoned::now();
+        let [month, day, hour, minute, second] =
+            [now.month(), now.day(), now.hour(), now.minute(), now.second()]
+                .map(|it| it.unsigned_abs().into());
+        Ok(clock::LocalTime {
+            year: now.year().unsigned_abs().into(),
+            month,
+            day,
+            hour,
+            minute,
+            second,
+        })
+    }
+}
+
+impl secrets::Host for Sandbox {
+    fn get(&mut self, setting: String) -> Result<Option<String>> {
+        Ok(self.network.secret(&setting))
+    }
+}
+
 impl log::Host for Sandbox {
     fn write(&mut self, level: Level, message: String) -> Result<()> {
         let (plugin, message) = (self.name.as_deref(), one_line(&message));
@@ -120,12 +147,14 @@ impl<T> offload::HostWithStore<T> for Host {
     async fn run(
         accessor: &Accessor<T, Self>,
         name: String,
-        input: Payload,
+        json: String,
+        bytes: Resource<Blob>,
     ) -> Result<Result<Payload, String>> {
         let (code, running) =
             accessor.with(|mut it| (it.get().code.clone(), it.get().name.is_some()));
         ensure!(running, "only a running plugin can offload");
-        Ok(code.offload(name, input).await.map_err(to_text))
+        let bytes = accessor.with(|mut access| access.get().take_blob(bytes))?;
+        Ok(code.offload(name, Payload { json, bytes }).await.map_err(to_text))
     }
 }
 

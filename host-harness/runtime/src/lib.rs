@@ -5,6 +5,7 @@
 //! reach it through [`Caller`].
 
 mod activity;
+mod blob;
 mod call;
 mod credentials;
 mod engine;
@@ -46,6 +47,7 @@ mod bindings {
         imports: { default: trappable },
         exports: { default: async | store },
         with: {
+            "dsh-wasm:plugin/blobs.blob": crate::blob::Blob,
             "dsh-wasm:plugin/calls.call": crate::call::OpenCall,
             "dsh-wasm:plugin/jobs.job": crate::imports::Job,
             "dsh-wasm:plugin/websocket.socket": crate::websocket::Socket,

@@ -34,6 +34,7 @@ pub(crate) struct Sandbox {
     pub network: Network,
     /// What the plugin said just before it trapped.
     pub last_words: Option<String>,
+    pub blob_bytes: usize,
     limiter: Limiter,
 }
 
@@ -57,9 +58,19 @@ impl Code {
         let mut table = ResourceTable::new();
         table.set_max_capacity(MAX_RESOURCES);
         let (wasi, limiter) = (Wasi::new(directories)?, Limiter::new(self.runtime.limits));
-        let sandbox =
-            Sandbox { code: self.clone(), name, table, wasi, network, last_words: None, limiter };
+        let sandbox = Sandbox {
+            code: self.clone(),
+            name,
+            table,
+            wasi,
+            network,
+            last_words: None,
+            blob_bytes: 0,
+            limiter,
+        };
         let mut store = Store::new(self.pre.engine(), sandbox);
+        // What a guest hands over is bounded by its memory.
+        store.set_hostcall_fuel(self.runtime.limits.memory_bytes);
         store.limiter(|sandbox| &mut sandbox.limiter);
         // Yielding lets the timers beside the store fire, and they decide when code has run away.
         store.epoch_deadline_async_yield_and_update(1);

@@ -15,12 +15,11 @@ export function launchBrowser(server: URL): Promise<Browser> {
   });
 }
 
-function findChromium(): string {
+/** Without one, Playwright takes the browser that it installed itself. */
+function findChromium(): string | undefined {
   const { CHROMIUM, PATH = "" } = process.env;
   if (CHROMIUM) return CHROMIUM;
-  const found = PATH.split(delimiter)
+  return PATH.split(delimiter)
     .map((directory) => join(directory, "chromium"))
     .find((path) => existsSync(path));
-  if (!found) throw new Error("no chromium on PATH: install it, or set CHROMIUM to its path");
-  return found;
 }

@@ -7,8 +7,8 @@ use std::time::Duration;
 use dsh_wasm_sdk::http::{self, Method, Request, Response, Timeouts};
 use dsh_wasm_sdk::websocket::{Message, Socket};
 use dsh_wasm_sdk::{
-    Call, Credential, Definition, Directory, Error, Level, Offload, Plugin, Result, SharedFile,
-    Tool, routes, task,
+    Blob, Call, Credential, Definition, Directory, Error, Level, Offload, Plugin, Result,
+    SharedFile, Tool, routes, task,
 };
 use serde_json::json;
 
@@ -72,7 +72,14 @@ impl Probe {
         self.calls.set(self.calls.get() + 1);
         let target = arguments.target.as_str();
         match arguments.action.as_str() {
-            _ if arguments.offloaded => Ok(OFFLOADED.run(&arguments, Vec::new()).await?.0),
+            _ if arguments.offloaded => Ok(OFFLOADED.run(&arguments, Blob::new()).await?.0),
+            "secret" => Ok(format!("{:?}", dsh_wasm_sdk::secret(target))),
+            "pile" => {
+                let (blob, piece) = (Blob::new(), vec![0; 1 << 20]);
+                loop {
+                    blob.append(&piece).map_err(Error::new)?;
+                }
+            }
             "calls" => Ok(self.calls.get().to_string()),
             "ended" => Ok(self.ended_conversations.get().to_string()),
             "settings" => Ok(serde_json::to_string(&*self.settings.borrow())?),
@@ -84,10 +91,10 @@ impl Probe {
                 .await;
                 Ok(if slept.is_some() { "slept" } else { "cancelled" }.into())
             }
-            "named" => Ok(String::from_utf8(call.read_file(target, 1000).await?)?),
-            "unnamed" => {
-                Ok(String::from_utf8(call.read_file(&format!("{target}.txt"), 1000).await?)?)
-            }
+            "named" => Ok(String::from_utf8(call.read_file(target, 1000).await?.read(0, 1000))?),
+            "unnamed" => Ok(String::from_utf8(
+                call.read_file(&format!("{target}.txt"), 1000).await?.read(0, 1000),
+            )?),
             "share" => {
                 let file =
                     SharedFile { name: "../shared".into(), route: target.into(), content: None };

@@ -1,6 +1,6 @@
 //! Node definitions, as `/object_info` gives them. Node packs bend the format, so reading is lenient.
 
-use std::collections::HashMap;
+use std::borrow::Cow;
 use std::rc::Rc;
 
 use serde_json::Value;
@@ -8,7 +8,7 @@ use serde_json::Value;
 use crate::Object;
 
 /// By class name. A class that the server lacks is absent.
-pub type Definitions = HashMap<String, Rc<Class>>;
+pub type Definitions = rustc_hash::FxHashMap<String, Rc<Class>>;
 
 #[derive(Debug, Default)]
 pub struct Class {
@@ -17,6 +17,10 @@ pub struct Class {
     pub category: String,
     pub search_aliases: Vec<String>,
     pub output_node: bool,
+    /// It calls a paid service.
+    pub api_node: bool,
+    /// The server lacks it, and rewrites it to a newer class. Only the names of its widgets are known.
+    pub replaced: bool,
     /// Required ones first, each group in the server's order.
     pub inputs: Vec<Input>,
     /// Name and type of each slot.
@@ -35,6 +39,9 @@ pub struct Input {
     pub branches: Vec<Vec<Input>>,
     /// `default`, `min`, `max` and the like.
     pub config: Object,
+    widget_kind: Option<String>,
+    /// The keys of `config` that are true. They are asked for often, and there are few.
+    flags: Vec<String>,
 }
 
 impl Class {
@@ -53,20 +60,34 @@ impl Class {
             category: text(take("category")).unwrap_or_default(),
             search_aliases: list(take("search_aliases")).into_iter().filter_map(text).collect(),
             output_node: take("output_node") == true,
-            inputs: inputs(take("input")),
+            api_node: take("api_node") == true,
+            replaced: false,
+            inputs: ordered(inputs(take("input")), &take("input_order")),
         }
+    }
+
+    /// From an entry of `/node_replacements`.
+    pub fn from_replacement(replacement: &Value) -> Self {
+        let names = replacement["old_widget_ids"]
+            .as_array()
+            .into_iter()
+            .flatten()
+            .filter_map(Value::as_str);
+        let widget =
+            |name: &str| Input { name: name.into(), kind: "TEXTAREA".into(), ..Input::default() };
+        Self { replaced: true, inputs: names.map(widget).collect(), ..Self::default() }
     }
 
     /// The inputs of a node with these values, by their flat names: a dynamic combo is followed by
     /// those of its chosen key, as `combo.child`.
-    pub fn inputs_for(&self, values: &Object) -> Vec<(String, &Input)> {
+    pub fn inputs_for(&self, values: &Object) -> Vec<(Cow<'_, str>, &Input)> {
         let mut found = Vec::new();
         collect(&self.inputs, "", Some(values), &mut found);
         found
     }
 
     /// Like [`Self::inputs_for`], with the inputs of every key.
-    pub fn all_inputs(&self) -> Vec<(String, &Input)> {
+    pub fn all_inputs(&self) -> Vec<(Cow<'_, str>, &Input)> {
         let mut found = Vec::new();
         collect(&self.inputs, "", None, &mut found);
         found
@@ -77,13 +98,17 @@ fn collect<'a>(
     inputs: &'a [Input],
     prefix: &str,
     values: Option<&Object>,
-    found: &mut Vec<(String, &'a Input)>,
+    found: &mut Vec<(Cow<'a, str>, &'a Input)>,
 ) {
     for input in inputs {
-        let name = format!("{prefix}{}", input.name);
+        let name: Cow<str> = if prefix.is_empty() {
+            input.name.as_str().into()
+        } else {
+            format!("{prefix}{}", input.name).into()
+        };
         found.push((name.clone(), input));
         for (key, branch) in input.options.iter().flatten().zip(&input.branches) {
-            if values.is_none_or(|values| values.get(&name) == Some(key)) {
+            if values.is_none_or(|values| values.get(name.as_ref()) == Some(key)) {
                 collect(branch, &format!("{name}."), values, found);
             }
         }
@@ -101,19 +126,92 @@ impl Input {
             Value::Array(options) => ("COMBO".into(), Some(options)),
             kind => (text(kind).unwrap_or_default(), config.shift_remove("options").map(list)),
         };
-        let mut input = Self { name, required, kind, options: None, branches: Vec::new(), config };
+        let mut input = Self { name, required, kind, config, ..Self::default() };
         let dynamic = input.is_dynamic_combo();
+        let mut formats = Object::new();
         let option = |option| match option {
             Value::Object(mut option) if dynamic => {
                 input.branches.push(inputs(option.swap_remove("inputs").unwrap_or_default()));
                 option.swap_remove("key").unwrap_or_default()
             }
-            // An older VideoHelperSuite lists a format as `[name, its widgets]`.
-            Value::Array(option) => option.into_iter().next().unwrap_or_default(),
+            // An older VideoHelperSuite lists a format as `[name, its widgets]`, a newer one under `formats`.
+            Value::Array(option) => {
+                let mut parts = option.into_iter();
+                let name = parts.next().unwrap_or_default();
+                formats.extend(name.as_str().map(str::to_owned).zip(parts.next()));
+                name
+            }
             option => option,
         };
         input.options = options.map(|options| options.into_iter().map(option).collect());
+        if !formats.is_empty() {
+            input.config.insert("formats".into(), formats.into());
+        }
+        input.widget_kind = input.config.get("widgetType").and_then(Value::as_str).map(Into::into);
+        input.flags = input
+            .config
+            .iter()
+            .filter(|(_, value)| **value == true)
+            .map(|(key, _)| key.clone())
+            .collect();
         input
+    }
+
+    pub fn flag(&self, name: &str) -> bool {
+        self.flags.iter().any(|flag| flag == name)
+    }
+
+    /// The type that decides which widget the editor draws.
+    pub fn widget_kind(&self) -> &str {
+        self.widget_kind.as_ref().unwrap_or(&self.kind)
+    }
+
+    /// `image`, `video` or `audio`, for the input of a loader.
+    pub fn upload(&self) -> Option<&'static str> {
+        [
+            ("image_upload", "image"),
+            ("video_upload", "video"),
+            ("audio_upload", "audio"),
+            ("file_upload", "media"),
+        ]
+        .into_iter()
+        .find(|(flag, _)| self.flag(flag))
+        .map(|(_, kind)| kind)
+    }
+
+    /// The names of the sockets of an input that grows.
+    pub fn grown_names(&self) -> impl Iterator<Item = String> {
+        let template = self
+            .config
+            .get("template")
+            .filter(|_| self.kind == "COMFY_AUTOGROW_V3")
+            .unwrap_or(&Value::Null);
+        let names = template["names"]
+            .as_array()
+            .into_iter()
+            .flatten()
+            .filter_map(|it| it.as_str().map(Into::into));
+        let count = template["max"].as_u64().unwrap_or(100).min(1000);
+        names.chain(
+            template["prefix"]
+                .as_str()
+                .into_iter()
+                .flat_map(move |prefix| (0..count).map(move |at| format!("{prefix}{at}"))),
+        )
+    }
+
+    /// How many of those a new node has, less the spare one.
+    pub fn grown_minimum(&self) -> usize {
+        self.config.get("template").and_then(|it| it["min"].as_u64()).unwrap_or(1).min(1000)
+            as usize
+    }
+
+    pub fn grown_kind(&self) -> Option<&str> {
+        let groups = &self.config.get("template")?["input"];
+        let spec = ["required", "optional"]
+            .into_iter()
+            .find_map(|group| groups[group].as_object()?.values().next())?;
+        spec[0].as_str().filter(|kind| *kind != "COMFY_MATCHTYPE_V3")
     }
 
     pub fn is_dynamic_combo(&self) -> bool {
@@ -143,6 +241,20 @@ fn inputs(mut groups: Value) -> Vec<Input> {
             );
         }
     }
+    inputs
+}
+
+/// A proxy may sort the keys of an object, so the server states their order too.
+fn ordered(mut inputs: Vec<Input>, order: &Value) -> Vec<Input> {
+    inputs.sort_by_cached_key(|input| {
+        let names = order[if input.required { "required" } else { "optional" }].as_array();
+        (
+            !input.required,
+            names
+                .and_then(|names| names.iter().position(|name| *name == input.name))
+                .unwrap_or(usize::MAX),
+        )
+    });
     inputs
 }
 

@@ -3,6 +3,7 @@
 use indexmap::IndexMap;
 use serde_json::Value;
 
+use crate::canvas::widgets;
 use crate::prompt::integer;
 use crate::{Class, Definitions, Input, Node, Object, Problem, Prompt, nearest};
 
@@ -23,15 +24,18 @@ pub fn apply(prompt: &mut Prompt, overrides: Overrides, definitions: &Definition
         };
         let added: Vec<_> =
             values.keys().filter(|name| !node.inputs.contains_key(*name)).cloned().collect();
+        let names: Vec<_> = values.keys().cloned().collect();
         values.into_iter().for_each(|(name, value)| node.set(name, value));
-        if let Some(class) = definitions.get(&node.class_type) {
+        if let Some(class) = definitions.get(&node.class_type).filter(|class| !class.replaced) {
             problems.extend(added.iter().filter_map(|name| unknown_input(&id, node, class, name)));
+            follow_dynamic_combos(node, class, &names);
         }
     }
+    mend_separators(prompt, definitions);
     for node in prompt.nodes.values_mut() {
         let Some(class) = definitions.get(&node.class_type) else { continue };
         for (name, input) in class.inputs_for(&node.inputs) {
-            if let Some(value) = node.inputs.get_mut(&name)
+            if let Some(value) = node.inputs.get_mut(name.as_ref())
                 && let Some(typed) = typed(value, input)
             {
                 *value = typed;
@@ -41,10 +45,73 @@ pub fn apply(prompt: &mut Prompt, overrides: Overrides, definitions: &Definition
     problems
 }
 
+/// A new key brings other inputs. Those that the caller did not give take their defaults, unless they
+/// have a value that still fits.
+fn follow_dynamic_combos(node: &mut Node, class: &Class, given: &[String]) {
+    let is_under = |name: &str| {
+        given.iter().any(|combo| {
+            name.strip_prefix(combo.as_str()).is_some_and(|rest| rest.starts_with('.'))
+        })
+    };
+    // A default can be the key of a further combo.
+    while let Some((name, default)) =
+        class.inputs_for(&node.inputs).into_iter().find_map(|(name, input)| {
+            let fits = |value: &Value| {
+                value.is_array()
+                    || input.options.as_ref().is_none_or(|options| options.contains(value))
+            };
+            let unset = is_under(&name)
+                && !given.iter().any(|it| *it == name)
+                && !node.inputs.get(name.as_ref()).is_some_and(fits);
+            let default = widgets::default(input).filter(|it| {
+                unset
+                    && fits(it)
+                    && (input.options.is_some() || input.config.contains_key("default"))
+            })?;
+            Some((name, default))
+        })
+    {
+        node.inputs.insert(name.into(), default);
+    }
+    let inputs = class.inputs_for(&node.inputs);
+    node.inputs.retain(|name, value| {
+        !is_under(name) || value.is_array() || inputs.iter().any(|(known, _)| known == name)
+    });
+}
+
+/// Where exactly one option differs from a value only in `\` against `/`, that option is meant.
+pub fn mend_separators(prompt: &mut Prompt, definitions: &Definitions) {
+    for node in prompt.nodes.values_mut() {
+        let is_path = |value: &Value| {
+            value.as_str().is_some_and(|text| text.len() < 1000 && text.contains(['/', '\\']))
+        };
+        let Some(class) =
+            definitions.get(&node.class_type).filter(|_| node.inputs.values().any(is_path))
+        else {
+            continue;
+        };
+        for (name, input) in class.inputs_for(&node.inputs) {
+            if let Some(Value::String(text)) = node.inputs.get_mut(name.as_ref())
+                && let Some(option) =
+                    respelt(text, input.options.iter().flatten().filter_map(Value::as_str))
+            {
+                *text = option.into();
+            }
+        }
+    }
+}
+
+pub(crate) fn respelt<'o>(text: &str, options: impl Iterator<Item = &'o str>) -> Option<&'o str> {
+    let same = |(a, b): (u8, u8)| a == b || matches!((a, b), (b'/', b'\\') | (b'\\', b'/'));
+    let mut alike = options
+        .filter(|option| option.len() == text.len() && option.bytes().zip(text.bytes()).all(same));
+    alike.next().filter(|_| alike.next().is_none())
+}
+
 fn unknown_input(id: &str, node: &Node, class: &Class, name: &str) -> Option<Problem> {
     let inputs = class.inputs_for(&node.inputs);
     // An input that grows, such as `images`, takes `images.image0` and so on.
-    let known = inputs.iter().any(|(known, input)| match name.strip_prefix(known.as_str()) {
+    let known = inputs.iter().any(|(known, input)| match name.strip_prefix(known.as_ref()) {
         Some(rest) => {
             rest.is_empty() || rest.starts_with('.') && input.config.contains_key("template")
         }
@@ -60,7 +127,12 @@ fn unknown_input(id: &str, node: &Node, class: &Class, name: &str) -> Option<Pro
 fn typed(value: &Value, input: &Input) -> Option<Value> {
     let text = value.as_str()?.trim();
     match input.kind.as_str() {
-        "INT" => integer(value),
+        "INT" => integer(value).or_else(|| {
+            text.parse::<f64>()
+                .ok()
+                .filter(|it| it.abs() < 1e15)
+                .map(|it| (it.round() as i64).into())
+        }),
         "FLOAT" => text.parse().ok().map(Value::Number),
         "BOOLEAN" => match text.to_lowercase().as_str() {
             "true" | "1" | "yes" | "on" => Some(true.into()),
@@ -91,7 +163,7 @@ mod tests {
         let problems = apply(
             &mut prompt,
             serde_json::from_value(overrides).unwrap(),
-            &[("A".into(), class.into())].into(),
+            &[("A".into(), class.into())].into_iter().collect(),
         );
         (prompt.nodes["1"].inputs.clone().into(), problems.iter().map(Problem::to_string).collect())
     }

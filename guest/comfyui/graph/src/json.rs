@@ -13,8 +13,22 @@ pub fn parse<T: DeserializeOwned>(bytes: &[u8]) -> serde_json::Result<T> {
     })
 }
 
+/// The same leniency, for text that is parsed later.
+pub fn text(bytes: Vec<u8>) -> Result<String, std::string::FromUtf8Error> {
+    let mut text = String::from_utf8(bytes)?;
+    if text.starts_with('\u{feff}') {
+        text.remove(0);
+    }
+    if ["NaN", "Infinity", r"\ud", r"\uD"].iter().any(|it| text.contains(it))
+        && let Cow::Owned(mended) = standard(text.as_bytes())
+    {
+        return String::from_utf8(mended);
+    }
+    Ok(text)
+}
+
 /// Numbers that JSON lacks become `null`, and a lone surrogate becomes U+FFFD.
-pub fn standard(bytes: &[u8]) -> Cow<'_, [u8]> {
+fn standard(bytes: &[u8]) -> Cow<'_, [u8]> {
     let (mut mended, mut copied) = (Vec::new(), 0);
     let (mut at, mut in_string) = (0, false);
     while at < bytes.len() {

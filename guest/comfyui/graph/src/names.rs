@@ -24,6 +24,15 @@ pub fn nearest<S: AsRef<str>>(wanted: &str, names: impl IntoIterator<Item = S>) 
     }
 }
 
+/// A value as it reads in a message, cut if it is long.
+pub fn quote(value: &serde_json::Value) -> String {
+    let text = value.to_string();
+    match text.floor_char_boundary(MAX_COMPARED_BYTES) {
+        end if end < text.len() => format!("{}…", &text[..end]),
+        _ => text,
+    }
+}
+
 #[cfg(test)]
 mod tests {
     #[test]

@@ -1,6 +1,8 @@
 //! The API prompt: the form of a workflow that ComfyUI's server runs.
 
-use std::collections::HashSet;
+use std::collections::BTreeMap;
+
+use rustc_hash::FxHashSet;
 
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
@@ -18,9 +20,17 @@ pub struct Prompt {
 pub struct Node {
     pub class_type: String,
     pub inputs: Object,
-    /// Such as `_meta`.
+    #[serde(rename = "_meta", default, skip_serializing_if = "Option::is_none")]
+    pub meta: Option<Meta>,
+    /// Whatever else a node came with.
     #[serde(flatten)]
-    pub rest: Object,
+    pub rest: BTreeMap<String, Value>,
+}
+
+#[derive(Clone, Debug, Default, Deserialize, PartialEq, Serialize)]
+pub struct Meta {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub title: Option<String>,
 }
 
 /// A seed that a run uses, at the place where it can be set.
@@ -36,11 +46,6 @@ const SHAPE: &str = r#"{"<node id>": {"class_type": "…", "inputs": {…}}}"#;
 impl Prompt {
     /// Reads a prompt, or the body of a `POST /prompt` around one.
     pub fn from_value(mut value: Value) -> Result<Self, String> {
-        if value["nodes"].is_array() {
-            return Err(
-                "This is a canvas, not an API prompt. In ComfyUI choose Export (API).".into()
-            );
-        }
         if value["prompt"].is_object() && !value["prompt"]["class_type"].is_string() {
             value = value["prompt"].take();
         }
@@ -59,7 +64,7 @@ impl Prompt {
 
     /// Each class once, in order of appearance.
     pub fn classes(&self) -> Vec<&str> {
-        let mut seen = HashSet::new();
+        let mut seen = FxHashSet::default();
         self.nodes
             .values()
             .map(|node| node.class_type.as_str())
@@ -76,7 +81,7 @@ impl Prompt {
 
     /// The nodes that feed an output. The server neither checks nor runs the others.
     pub fn used(&self, definitions: &Definitions) -> impl Iterator<Item = (&str, &Node)> {
-        let (mut used, mut unvisited) = (HashSet::new(), self.outputs(definitions));
+        let (mut used, mut unvisited) = (FxHashSet::default(), self.outputs(definitions));
         while let Some(id) = unvisited.pop() {
             if let Some(node) = self.nodes.get(id).filter(|_| used.insert(id)) {
                 unvisited.extend(node.inputs.values().filter_map(link_source));
@@ -88,6 +93,50 @@ impl Prompt {
             .filter(move |(id, _)| used.contains(id))
     }
 
+    /// The node and input that hold the value of an input, past primitives and switches.
+    pub fn literal<'p>(&'p self, id: &str, input: &str) -> Option<(&'p str, &'p str)> {
+        self.literal_within(id, input, &mut 64)
+    }
+
+    /// `steps` ends a walk through links that run in a circle.
+    fn literal_within(&self, id: &str, input: &str, steps: &mut u32) -> Option<(&str, &str)> {
+        *steps = steps.checked_sub(1)?;
+        let (id, node) = self.nodes.get_key_value(id)?;
+        let (input, value) = node.inputs.get_key_value(input)?;
+        let Some(source) = link_source(value) else { return Some((id, input)) };
+        let inputs = &self.nodes.get(source)?.inputs;
+        // A node with one input of this kind is a constant.
+        let is_constant = |name: &&String| {
+            inputs.len() == 1
+                && matches!(
+                    name.to_lowercase().as_str(),
+                    "value" | "seed" | "int" | "float" | "number" | "string" | "text"
+                )
+        };
+        let passed = self.chosen_within(source, steps).or(inputs
+            .keys()
+            .next()
+            .filter(is_constant)
+            .map(String::as_str))?;
+        self.literal_within(source, passed, steps)
+    }
+
+    /// The input that a switch hands on, if the node is one and its position is known.
+    pub fn chosen(&self, id: &str) -> Option<&str> {
+        self.chosen_within(id, &mut 64)
+    }
+
+    fn chosen_within(&self, id: &str, steps: &mut u32) -> Option<&str> {
+        let node = self.nodes.get(id)?;
+        if node.class_type == "Any Switch (rgthree)" {
+            return node.inputs.keys().next().map(String::as_str);
+        }
+        let (holder, input) = self
+            .literal_within(id, "switch", steps)
+            .filter(|_| node.class_type.contains("Switch"))?;
+        Some(if self.nodes[holder].inputs[input].as_bool()? { "on_true" } else { "on_false" })
+    }
+
     /// The seeds of the used nodes. A linked seed is found in the node that supplies it.
     pub fn seeds(&self, definitions: &Definitions) -> Vec<Seed> {
         let inputs = self
@@ -95,10 +144,9 @@ impl Prompt {
             .flat_map(|(id, node)| node.inputs.iter().map(move |it| (id, it)));
         let seeds =
             inputs.filter(|(_, (name, _))| is_seed(name)).filter_map(|(id, (name, value))| {
-                let (node, input, value) = match link_source(value) {
-                    Some(source) => (source, "value", self.nodes.get(source)?.inputs.get("value")?),
-                    None => (id, name.as_str(), value),
-                };
+                let (node, input) =
+                    if value.is_array() { self.literal(id, name)? } else { (id, name.as_str()) };
+                let value = &self.nodes[node].inputs[input];
                 let seed = Seed { node: node.into(), input: input.into(), value: integer(value)? };
                 Some(((node, input), seed))
             });
@@ -118,9 +166,15 @@ impl Node {
         };
         // The server's note on its cache, which a prompt copied from a picture carries.
         rest.shift_remove("is_changed");
-        let mut node = Self { class_type, inputs: Object::new(), rest };
+        let meta = rest.shift_remove("_meta").and_then(|meta| serde_json::from_value(meta).ok());
+        let mut node =
+            Self { class_type, inputs: Object::new(), meta, rest: rest.into_iter().collect() };
         given.into_iter().for_each(|(name, value)| node.set(name, value));
         Ok(node)
+    }
+
+    pub fn title(&self) -> Option<&str> {
+        self.meta.as_ref()?.title.as_deref()
     }
 
     /// Sets an input in the form that the server takes. It drops a nested dynamic combo
@@ -165,7 +219,7 @@ pub(crate) fn integer(value: &Value) -> Option<Value> {
     (!number.is_f64()).then_some(Value::Number(number))
 }
 
-fn is_seed(name: &str) -> bool {
+pub(crate) fn is_seed(name: &str) -> bool {
     name.rsplit(['_', '-', '.']).next() == Some("seed")
 }
 

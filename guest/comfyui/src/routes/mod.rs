@@ -1,9 +1,11 @@
 //! The routes under `/comfyui`.
 
+mod convert;
 mod media;
 
 use std::time::Instant;
 
+pub use convert::{Conversion, convert};
 use dsh_wasm_sdk::http::{Request, Response};
 use dsh_wasm_sdk::{Result, routes};
 pub use media::{failure as media_failure, media};

@@ -7,10 +7,13 @@ mod submit;
 mod tracker;
 mod watch;
 
-pub use prepare::{Draft, prepare};
+pub use prepare::{Draft, Prepared, Values, Workflow};
 pub use records::{Records, Run};
 pub use tracker::Tracker;
 pub use watch::{Phase, State, Watch};
+
+/// The longest list of problems or notes that a model is given.
+pub const MAX_LISTED: usize = 20;
 
 /// A random UUID, in the one spelling that ComfyUI accepts as a prompt id.
 fn new_id() -> String {
@@ -22,11 +25,10 @@ fn now_ms() -> u64 {
     std::time::UNIX_EPOCH.elapsed().unwrap_or_default().as_millis() as u64
 }
 
-/// A heading, then one line for each item, up to a number that a model can take in.
+/// A heading, then one line for each item.
 pub fn bullets(heading: &str, items: &[impl std::fmt::Display]) -> String {
-    const MAX_ITEMS: usize = 20;
-    let lines: String = items.iter().take(MAX_ITEMS).map(|item| format!("\n- {item}")).collect();
-    match items.len().saturating_sub(MAX_ITEMS) {
+    let lines: String = items.iter().take(MAX_LISTED).map(|item| format!("\n- {item}")).collect();
+    match items.len().saturating_sub(MAX_LISTED) {
         0 => format!("{heading}{lines}"),
         more => format!("{heading}{lines}\n- and {more} more"),
     }

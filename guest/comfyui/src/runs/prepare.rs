@@ -1,60 +1,203 @@
 //! From what a caller gave to a prompt that is fit to queue.
 
-use comfyui_graph::{Definitions, Overrides, Prompt};
-use dsh_wasm_sdk::{Error, Result};
-use serde_json::value::RawValue;
+use std::hash::{DefaultHasher, Hash, Hasher};
 
-use super::bullets;
-use crate::server::{Freshness, Server};
+use comfyui_graph::embedded::Embedded;
+use comfyui_graph::{Definitions, Object, Overrides, Plan, Problem, Prompt, Request, Source};
+use dsh_wasm_sdk::{Error, Result, bail};
+
+use super::{Tracker, bullets};
+use crate::server::Freshness;
 use crate::templates::Template;
+use crate::workflow::{Dice, now};
+
+pub enum Workflow {
+    Template(Template, Prompt),
+    /// A canvas or an API prompt.
+    Json(String),
+    /// What a file or an earlier job recorded.
+    Recorded(Embedded),
+}
 
 pub struct Draft {
     pub name: String,
     pub source: &'static str,
-    pub prompt: Prompt,
-    /// Sent along, so that saved pictures reopen in ComfyUI.
-    pub canvas: Option<Box<RawValue>>,
-    pub template: Option<Template>,
+    pub workflow: Workflow,
+    /// What to call the workflow in an error, such as its file's path.
+    pub origin: String,
+    pub values: Values,
+}
+
+/// What the caller wants of one run.
+#[derive(Default)]
+pub struct Values {
+    pub parameters: Object,
     pub overrides: Overrides,
+    pub flow: Option<usize>,
+    pub allow_paid: bool,
+    /// Leaves seeds as they were saved, whatever their controls say.
+    pub keep_seeds: bool,
 }
 
 pub struct Prepared {
-    pub draft: Draft,
+    pub name: String,
+    pub source: &'static str,
+    pub plan: Plan,
     pub definitions: Definitions,
+    /// What we decided for the caller, and what may be wrong.
     pub notes: Vec<String>,
+    /// Reasons not to ask the server at all.
+    pub faults: Vec<String>,
+    /// Under which the runs of this canvas are counted, if a number on it counts.
+    pub counter: Option<String>,
+    /// For the paid nodes.
+    pub comfy_org_key: Option<String>,
 }
 
-/// Applies the overrides and checks the result. Nothing is refused on a cached definition.
-pub async fn prepare(server: &Server, mut draft: Draft) -> Result<Prepared> {
-    let classes = draft.prompt.classes();
-    let mut definitions = server.definitions(&classes, Freshness::Cached).await?;
-    let mut finished = finish(&draft, &definitions);
-    if !finished.as_ref().is_ok_and(|(_, notes)| notes.is_empty()) {
-        definitions = server.definitions(&classes, Freshness::Fresh).await?;
-        finished = finish(&draft, &definitions);
+impl Workflow {
+    pub fn source(&self) -> Result<Source<'_>, String> {
+        match self {
+            Self::Template(_, prompt) => Ok(prompt.clone().into()),
+            Self::Json(text) => Source::from_json(text),
+            Self::Recorded(embedded) => Source::from_embedded(embedded),
+        }
     }
-    let notes;
-    (draft.prompt, notes) = finished?;
-    Ok(Prepared { draft, definitions, notes })
 }
 
-fn finish(draft: &Draft, definitions: &Definitions) -> Result<(Prompt, Vec<String>)> {
-    let (mut prompt, mut notes) = (draft.prompt.clone(), Vec::new());
-    let mut problems = comfyui_graph::apply(&mut prompt, draft.overrides.clone(), definitions);
-    if let Some(template) = draft.template {
-        problems.extend(template.fit_models(
-            &mut prompt,
-            &draft.overrides,
+impl Tracker {
+    /// Plans a run. Nothing is refused or warned of on a cached definition.
+    pub async fn prepare(&self, draft: &Draft, freshness: Freshness) -> Result<Prepared> {
+        let source = draft.workflow.source().map_err(|error| draft.error(error))?;
+        let prepared = self.plan(draft, &source, freshness).await?;
+        if freshness == Freshness::Cached
+            && !(prepared.faults.is_empty() && prepared.plan.warnings.is_empty())
+        {
+            return self.plan(draft, &source, Freshness::Fresh).await;
+        }
+        Ok(prepared)
+    }
+
+    async fn plan(
+        &self,
+        draft: &Draft,
+        source: &Source<'_>,
+        freshness: Freshness,
+    ) -> Result<Prepared> {
+        let definitions = self.server.definitions(&source.classes(), freshness).await?;
+        let Values { parameters, overrides, flow, allow_paid, keep_seeds } = &draft.values;
+        let mut request = Request {
+            parameters,
+            overrides,
+            flow: *flow,
+            keep_seeds: *keep_seeds,
+            earlier_runs: 0,
+            now: now(),
+        };
+        let mut plan =
+            source.plan(&definitions, &request, &mut Dice).map_err(|error| draft.error(error))?;
+
+        let mut counter = None;
+        if let (true, Workflow::Json(text)) = (plan.counts_runs, &draft.workflow) {
+            let mut hasher = DefaultHasher::new();
+            text.hash(&mut hasher);
+            request.earlier_runs =
+                self.records.runs_of(counter.insert(format!("{:x}", hasher.finish())))?;
+            plan = source.plan(&definitions, &request, &mut Dice).map_err(Error::new)?;
+        }
+        if comfyui_graph::uses_lora_rows(&plan.prompt) {
+            let installed = self.server.models("loras").await?;
+            plan.warnings.extend(comfyui_graph::mend_loras(&mut plan.prompt, &installed));
+        }
+
+        let mut faults = plan.mistakes.clone();
+        if let Workflow::Template(template, _) = draft.workflow {
+            let unfit = template.fit_models(&mut plan, &definitions);
+            faults.extend(unfit.iter().map(Problem::to_string));
+        }
+        faults.extend(
+            comfyui_graph::fatal_problems(&plan.prompt, &definitions)
+                .iter()
+                .map(Problem::to_string),
+        );
+        let paid = self.key_for_paid_nodes(&plan.prompt, &definitions, *allow_paid);
+        faults.extend(paid.as_ref().err().map(Error::to_string));
+
+        let choices = plan.choices.iter().map(|choice| format!("Chosen for {choice}"));
+        let notes = plan
+            .warnings
+            .iter()
+            .map(|warning| format!("Note on {warning}."))
+            .chain(choices)
+            .take(super::MAX_LISTED)
+            .collect();
+        Ok(Prepared {
+            name: draft.name.clone(),
+            source: draft.source,
+            plan,
             definitions,
-            &mut notes,
-        ));
+            notes,
+            faults,
+            counter,
+            comfy_org_key: paid.unwrap_or_default(),
+        })
     }
-    problems.extend(comfyui_graph::check(&prompt, definitions));
-    if !problems.is_empty() {
-        return Err(Error::new(bullets(
-            "Nothing was queued. Mend these and run again:",
-            &problems,
-        )));
+
+    /// The key goes out only with a prompt that needs it and may spend money.
+    fn key_for_paid_nodes(
+        &self,
+        prompt: &Prompt,
+        definitions: &Definitions,
+        allowed: bool,
+    ) -> Result<Option<String>> {
+        let paid = prompt
+            .used(definitions)
+            .filter(|(_, node)| definitions.get(&node.class_type).is_some_and(|it| it.api_node));
+        let paid: Vec<_> = paid.map(|(id, node)| format!("{id} ({})", node.class_type)).collect();
+        if paid.is_empty() {
+            return Ok(None);
+        }
+        let (nodes, key) =
+            (comfyui_graph::nearest("", paid), dsh_wasm_sdk::secret("comfyOrgKeyEnv"));
+        let variable = &self.server.settings().comfy_org_key_env;
+        match (key, allowed) {
+            (Some(key), true) => Ok(Some(key)),
+            (Some(_), false) => bail!(
+                "these nodes cost money: {nodes}. Ask the user, and pass allow_paid if they agree"
+            ),
+            (None, _) => bail!(
+                "these nodes cost money: {nodes}. They run only with allow_paid, once the user has put a Comfy Org key in the environment variable {variable}"
+            ),
+        }
     }
-    Ok((prompt, notes))
+}
+
+impl Draft {
+    fn error(&self, message: String) -> Error {
+        Error::new(format!("{}: {message}", self.origin))
+    }
+}
+
+impl Prepared {
+    /// The faults, and whatever else the definitions show to be wrong.
+    pub fn problems(&self) -> Vec<String> {
+        let checked =
+            self.plan.packs.name_in(comfyui_graph::check(&self.plan.prompt, &self.definitions));
+        let place =
+            |problem: &Problem| Problem { message: String::new(), ..problem.clone() }.to_string();
+        let further = checked.iter().filter(|it| {
+            it.node.is_empty() || !self.faults.iter().any(|fault| fault.starts_with(&place(it)))
+        });
+        self.faults.iter().cloned().chain(further.map(Problem::to_string)).collect()
+    }
+
+    /// Anything else is left to the server, so that nothing is refused that it would accept.
+    pub fn without_faults(self) -> Result<Self> {
+        if !self.faults.is_empty() {
+            return Err(Error::new(bullets(
+                "Nothing was queued. Mend these and run again:",
+                &self.problems(),
+            )));
+        }
+        Ok(self)
+    }
 }

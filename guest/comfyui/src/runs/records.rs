@@ -13,6 +13,8 @@ const FORMAT: u32 = 1;
 const RUNS: Table<Run> = Table::new("runs");
 /// Apart from the runs, because only a rerun reads them.
 const PROMPTS: Table<Prompt> = Table::new("prompts");
+/// How often each canvas with a counting number has run, by its hash.
+const COUNTS: Table<u64> = Table::new("counts");
 /// The ids of the runs that have no end yet.
 const OPEN: Table<()> = Table::new("open");
 
@@ -89,6 +91,15 @@ impl Records {
 
     pub fn prompt(&self, prompt_id: &str) -> Result<Option<Prompt>> {
         self.0.get(&PROMPTS, prompt_id)
+    }
+
+    pub fn runs_of(&self, canvas: &str) -> Result<u64> {
+        Ok(self.0.get(&COUNTS, canvas)?.unwrap_or_default())
+    }
+
+    pub fn count_run(&self, canvas: &str) -> Result<()> {
+        let count = self.runs_of(canvas)? + 1;
+        self.0.write(|changes| changes.put(&COUNTS, canvas, &count))
     }
 
     pub fn open_runs(&self) -> Result<Vec<Run>> {

@@ -3,11 +3,12 @@
 use std::rc::Rc;
 use std::time::Duration;
 
+use comfyui_graph::MissingPacks;
 use dsh_wasm_sdk::{Error, Result, task};
 
 use super::prepare::Prepared;
 use super::{Run, Tracker, Watch, bullets, new_id, now_ms};
-use crate::server::{Freshness, Verdict};
+use crate::server::{ExtraData, Freshness, Submission, Verdict};
 
 const ATTEMPTS: usize = 3;
 /// For a request whose answer was lost to get through the server's validation.
@@ -17,28 +18,34 @@ impl Tracker {
     /// Records the run, then sends it in the background, so that neither a crash nor a caller who
     /// stops waiting can lose it.
     pub fn submit(self: &Rc<Self>, prepared: Prepared) -> Result<Rc<Watch>> {
-        let Prepared { draft, definitions, notes } = prepared;
+        let Prepared { name, source, plan, definitions, notes, counter, comfy_org_key, .. } =
+            prepared;
+        let (prompt, packs, extra_data) =
+            (plan.prompt, plan.packs, ExtraData::new(plan.canvas, comfy_org_key)?);
         let run = Run {
             prompt_id: new_id(),
             server: self.server.address.clone(),
             client_id: Some(self.client_id.borrow().clone()),
-            name: draft.name,
-            source: draft.source.into(),
+            name,
+            source: source.into(),
             queued_at_ms: now_ms(),
-            seeds: draft.prompt.seeds(&definitions),
-            outputs: draft.prompt.outputs(&definitions).into_iter().map(Into::into).collect(),
+            seeds: prompt.seeds(&definitions),
+            outputs: prompt.outputs(&definitions).into_iter().map(Into::into).collect(),
             notes,
             ..Run::default()
         };
-        let recorded = self.records.add(&run, &draft.prompt);
+        let recorded = counter
+            .iter()
+            .try_for_each(|it| self.records.count_run(it))
+            .and_then(|()| self.records.add(&run, &prompt));
         recorded.map_err(|error| {
             Error::new(format!("Nothing was queued, because the run cannot be recorded: {error}."))
         })?;
-        let watch = self.follow(Watch::new(run, draft.prompt, true));
+        let watch = self.follow(Watch::new(run, prompt, true));
 
         let (tracker, sending) = (self.clone(), watch.clone());
         task::spawn(async move {
-            match tracker.send(&sending, draft.canvas.as_deref()).await {
+            match tracker.send(&sending, &extra_data, &packs).await {
                 Ok(()) => sending.state.send_modify(|state| state.submitting = false),
                 Err(error) => tracker.discard(&sending, &error),
             }
@@ -53,18 +60,21 @@ impl Tracker {
     async fn send(
         &self,
         watch: &Rc<Watch>,
-        canvas: Option<&serde_json::value::RawValue>,
+        extra_data: &ExtraData,
+        packs: &MissingPacks,
     ) -> Result<()> {
         let Run { prompt_id, client_id, .. } = watch.state.borrow().run.clone();
+        let submission = Submission {
+            prompt_id: &prompt_id,
+            client_id: client_id.as_deref().unwrap_or_default(),
+            prompt: &watch.prompt,
+            extra_data,
+        };
         let mut attempt = 0;
         loop {
             attempt += 1;
-            let error = match self
-                .server
-                .submit(&prompt_id, client_id.as_deref().unwrap_or_default(), &watch.prompt, canvas)
-                .await
-            {
-                Ok(verdict) => return self.accept(watch, verdict).await,
+            let error = match self.server.submit(&submission).await {
+                Ok(verdict) => return self.accept(watch, verdict, packs).await,
                 Err(error) if error.may_have_arrived() => error,
                 Err(error) => return Err(error.into()),
             };
@@ -84,7 +94,12 @@ impl Tracker {
         Ok(queued || self.server.history(prompt_id).await?.is_some())
     }
 
-    async fn accept(&self, watch: &Rc<Watch>, verdict: Verdict) -> Result<()> {
+    async fn accept(
+        &self,
+        watch: &Rc<Watch>,
+        verdict: Verdict,
+        packs: &MissingPacks,
+    ) -> Result<()> {
         if let Some(theirs) = verdict.prompt_id.as_ref().filter(|id| **id != watch.prompt_id()) {
             self.rename(watch, theirs);
         }
@@ -93,15 +108,14 @@ impl Tracker {
         }
         // Without definitions the server's own words are used.
         let definitions = self.server.definitions(&watch.prompt.classes(), Freshness::Fresh).await;
-        let complaints = match definitions {
-            Ok(definitions) => verdict.complaints(&watch.prompt, Some(&definitions)),
-            Err(_) => verdict.complaints(&watch.prompt, None),
-        };
+        let ours = definitions.map(|it| packs.name_in(comfyui_graph::check(&watch.prompt, &it)));
+        let complaints = verdict.complaints(ours.unwrap_or_default());
         if verdict.is_refusal() {
-            return Err(Error::new(bullets(
-                "ComfyUI refused the workflow. Mend these and run again:",
-                &complaints,
-            )));
+            let refusal =
+                bullets("ComfyUI refused the workflow. Mend these and run again:", &complaints);
+            return Err(Error::new(
+                [&[refusal], &watch.state.borrow().run.notes[..]].concat().join("\n"),
+            ));
         }
         let heading = format!(
             "ComfyUI refused output node {} and ran the rest. To get all, mend these:",

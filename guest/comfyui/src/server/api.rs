@@ -1,26 +1,46 @@
 //! ComfyUI's routes, typed.
 
 use std::collections::HashMap;
-use std::rc::Rc;
-use std::time::{Duration, Instant};
 
-use comfyui_graph::{Class, Definitions, Prompt};
+use comfyui_graph::Prompt;
 use dsh_wasm_sdk::http::{HeaderMap, Method, StatusCode};
-use futures::{StreamExt, TryStreamExt, stream};
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
 use super::{Cause, Entry, MAX_JSON_BYTES, Result, Server, ServerError, Verdict, segment};
 use crate::media::File;
 
-const DEFINITION_LIFETIME: Duration = Duration::from_secs(60);
-const PARALLEL_REQUESTS: usize = 6;
+/// One run, as `POST /prompt` takes it.
+#[derive(Serialize)]
+pub struct Submission<'a> {
+    pub prompt_id: &'a str,
+    /// Without it ComfyUI sends no events.
+    pub client_id: &'a str,
+    pub prompt: &'a Prompt,
+    pub extra_data: &'a ExtraData,
+}
 
-#[derive(Clone, Copy, PartialEq)]
-pub enum Freshness {
-    Cached,
-    Fresh,
+/// A key that is not known is left out: a null `workflow` breaks the server's list of jobs.
+#[derive(Serialize)]
+pub struct ExtraData {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    extra_pnginfo: Option<HashMap<&'static str, Box<RawValue>>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    api_key_comfy_org: Option<String>,
+}
+
+impl ExtraData {
+    pub fn new(
+        canvas: Option<String>,
+        api_key_comfy_org: Option<String>,
+    ) -> serde_json::Result<Self> {
+        let canvas = canvas.map(RawValue::from_string).transpose()?;
+        Ok(Self {
+            extra_pnginfo: canvas.map(|canvas| [("workflow", canvas)].into()),
+            api_key_comfy_org,
+        })
+    }
 }
 
 /// A job in ComfyUI's queue.
@@ -37,44 +57,6 @@ impl Server {
         Ok(system["comfyui_version"].as_str().unwrap_or("unknown").into())
     }
 
-    /// The definitions of those of `names` that the server has.
-    pub async fn definitions(&self, names: &[&str], freshness: Freshness) -> Result<Definitions> {
-        self.classes.borrow_mut().retain(|_, (fetched, _)| fetched.elapsed() < DEFINITION_LIFETIME);
-        let classes = stream::iter(names).map(async |&name| {
-            let cached = self.classes.borrow().get(name).map(|(_, class)| class.clone());
-            let class = match cached {
-                Some(class) if freshness == Freshness::Cached => class,
-                _ => self.fetch_class(name).await?,
-            };
-            Ok(class.map(|class| (name.to_owned(), class)))
-        });
-        classes
-            .buffer_unordered(PARALLEL_REQUESTS)
-            .try_filter_map(async |it| Ok(it))
-            .try_collect()
-            .await
-    }
-
-    async fn fetch_class(&self, name: &str) -> Result<Option<Rc<Class>>> {
-        let class = match self
-            .get::<HashMap<String, Value>>(&format!("/object_info/{}", segment(name)))
-            .await
-        {
-            Ok(mut classes) => classes.remove(name).map(|class| Rc::new(Class::from_value(class))),
-            // A gateway may decode a slash in the name, and a node pack may fail to describe itself.
-            Err(error) if error.is_not_found() && name.contains('/') => None,
-            Err(error) if error.status() == Some(StatusCode::INTERNAL_SERVER_ERROR) => None,
-            Err(error) => return Err(error),
-        };
-        self.classes.borrow_mut().insert(name.into(), (Instant::now(), class.clone()));
-        Ok(class)
-    }
-
-    /// All definitions, unparsed.
-    pub async fn object_info(&self) -> Result<Vec<u8>> {
-        self.get_bytes("/object_info", MAX_JSON_BYTES).await
-    }
-
     pub async fn model_folders(&self) -> Result<Vec<String>> {
         self.get("/models").await
     }
@@ -83,32 +65,13 @@ impl Server {
         self.get(&format!("/models/{}", segment(folder))).await
     }
 
-    /// Without a `client_id` ComfyUI sends no events, and with a null `workflow` its job list breaks.
-    pub async fn submit(
-        &self,
-        prompt_id: &str,
-        client_id: &str,
-        prompt: &Prompt,
-        canvas: Option<&RawValue>,
-    ) -> Result<Verdict> {
-        #[derive(serde::Serialize)]
-        struct Submission<'a, T> {
-            prompt_id: &'a str,
-            client_id: &'a str,
-            prompt: &'a Prompt,
-            #[serde(skip_serializing_if = "Option::is_none")]
-            extra_data: Option<T>,
-        }
-        let extra_data =
-            canvas.map(|it| HashMap::from([("extra_pnginfo", HashMap::from([("workflow", it)]))]));
-        let mut response = self
-            .send_json("/prompt", &Submission { prompt_id, client_id, prompt, extra_data })
-            .await?;
+    pub async fn submit(&self, submission: &Submission<'_>) -> Result<Verdict> {
+        let mut response = self.send_json("/prompt", submission).await?;
         if response.status() != StatusCode::BAD_REQUEST {
             response = self.successful("/prompt", response).await?;
         }
-        let verdict: Verdict =
-            self.parse("/prompt", &self.read("/prompt", response, MAX_JSON_BYTES).await?)?;
+        let verdict: Verdict = self
+            .parse("/prompt", &self.read("/prompt", response.into_body(), MAX_JSON_BYTES).await?)?;
         if verdict.prompt_id.is_none() && !verdict.is_refusal() {
             return Err(self.error("/prompt", Cause::Garbled));
         }

@@ -1,6 +1,6 @@
 //! A history entry, and how it says that a job ended.
 
-use comfyui_graph::{Object, Prompt};
+use comfyui_graph::Object;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -46,8 +46,8 @@ pub struct End {
 }
 
 impl Entry {
-    pub fn prompt(&self) -> Result<Prompt, String> {
-        Prompt::from_value(self.prompt[2].clone())
+    pub fn prompt(&self) -> &Value {
+        &self.prompt[2]
     }
 
     /// The canvas that was sent along, if it is one.

@@ -1,17 +1,18 @@
 //! Talking to one ComfyUI. This file is the transport; its siblings know the routes.
 
 mod api;
+mod definitions;
 mod error;
 mod history;
 mod refusal;
 mod socket;
+mod workflows;
 
 use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
-use comfyui_graph::Class;
 use dsh_wasm_sdk::http::{
     self, HeaderMap, HeaderValue, Method, Request, Response, StatusCode, Timeouts, header,
 };
@@ -19,11 +20,13 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-pub use self::api::{Freshness, Queued};
+pub use self::api::{ExtraData, Queued, Submission};
+pub use self::definitions::Freshness;
 pub use self::error::{Cause, ServerError};
 pub use self::history::{End, Entry, Status};
 pub use self::refusal::Verdict;
 pub use self::socket::Event;
+pub use self::workflows::OfficialTemplate;
 use crate::settings::Settings;
 
 /// ComfyUI answers nothing while it builds `/object_info` or validates, which can take this long.
@@ -33,16 +36,13 @@ const MAX_JSON_BYTES: usize = 256 << 20;
 
 type Result<T> = std::result::Result<T, ServerError>;
 
-/// With when it was fetched. `None` is a class that the server lacks.
-type CachedClass = (Instant, Option<Rc<Class>>);
-
 pub struct Server {
     pub address: String,
     settings: RefCell<Rc<Settings>>,
     /// `""` or `"/api"`, once either has worked. Some proxies forward only the second.
     prefix: Cell<Option<&'static str>>,
     last_success: Cell<Option<Instant>>,
-    classes: RefCell<HashMap<String, CachedClass>>,
+    classes: RefCell<HashMap<String, definitions::Cached>>,
 }
 
 impl Server {
@@ -103,7 +103,11 @@ impl Server {
         status: impl Fn(&T) -> Option<StatusCode>,
     ) -> T {
         let url = |prefix| format!("{}{prefix}{path}", self.address);
-        if let Some(prefix) = if path.starts_with("/api/") { Some("") } else { self.prefix.get() } {
+        if let Some(prefix) = if path.starts_with("/api/") || path.starts_with("/templates/") {
+            Some("")
+        } else {
+            self.prefix.get()
+        } {
             return attempt(url(prefix)).await;
         }
         // A refused prompt is ComfyUI's own answer too.
@@ -126,9 +130,13 @@ impl Server {
         bare
     }
 
-    pub async fn get_bytes(&self, path: &str, max_bytes: usize) -> Result<Vec<u8>> {
+    async fn get_body(&self, path: &str) -> Result<http::Body> {
         let response = self.send(Method::GET, path, HeaderMap::new(), None).await?;
-        self.read(path, self.successful(path, response).await?, max_bytes).await
+        Ok(self.successful(path, response).await?.into_body())
+    }
+
+    pub async fn get_bytes(&self, path: &str, max_bytes: usize) -> Result<Vec<u8>> {
+        self.read(path, self.get_body(path).await?, max_bytes).await
     }
 
     async fn get<T: DeserializeOwned>(&self, path: &str) -> Result<T> {
@@ -148,12 +156,8 @@ impl Server {
         self.successful(path, self.send_json(path, body).await?).await.map(drop)
     }
 
-    async fn read(&self, path: &str, response: Response, max_bytes: usize) -> Result<Vec<u8>> {
-        response
-            .into_body()
-            .bytes(max_bytes)
-            .await
-            .map_err(|failure| self.error(path, Cause::Transport(failure)))
+    async fn read(&self, path: &str, body: http::Body, max_bytes: usize) -> Result<Vec<u8>> {
+        body.bytes(max_bytes).await.map_err(|failure| self.error(path, Cause::Transport(failure)))
     }
 
     fn parse<T: DeserializeOwned>(&self, path: &str, bytes: &[u8]) -> Result<T> {

@@ -1,9 +1,8 @@
 //! The built-in workflows. Their node ids are public: the description of `comfyui_run` lists them.
 
-use comfyui_graph::{Definitions, Overrides, Problem, Prompt, nearest};
+use comfyui_graph::{Definitions, Plan, Problem, Prompt, nearest};
 
-#[derive(Clone, Copy, serde::Deserialize, schemars::JsonSchema)]
-#[serde(rename_all = "lowercase")]
+#[derive(Clone, Copy)]
 pub enum Template {
     Txt2img,
     Img2img,
@@ -52,6 +51,12 @@ const WAN: &[Model] = &[
 ];
 
 impl Template {
+    pub const ALL: [Self; 3] = [Self::Txt2img, Self::Img2img, Self::Video];
+
+    pub fn named(name: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|template| template.name() == name)
+    }
+
     pub fn name(self) -> &'static str {
         self.parts().0
     }
@@ -67,23 +72,17 @@ impl Template {
 
     /// Where a default model is missing, takes the only fitting one and notes that. A model that
     /// the caller named is never replaced.
-    pub fn fit_models(
-        self,
-        prompt: &mut Prompt,
-        overrides: &Overrides,
-        definitions: &Definitions,
-        notes: &mut Vec<String>,
-    ) -> Vec<Problem> {
+    pub fn fit_models(self, plan: &mut Plan, definitions: &Definitions) -> Vec<Problem> {
         let mut problems = Vec::new();
         for Model { node: id, input, what, needs, excludes } in self.parts().2 {
-            let node = &mut prompt.nodes[*id];
+            let node = &mut plan.prompt.nodes[*id];
             let declared = definitions
                 .get(&node.class_type)
                 .and_then(|it| it.inputs.iter().find(|it| it.name == *input));
             let Some(declared) = declared else { continue };
             let installed: Vec<_> = declared.option_names().collect();
             let default = node.inputs[*input].as_str().unwrap_or_default().to_owned();
-            if overrides.get(*id).is_some_and(|it| it.contains_key(*input))
+            if plan.given.contains(&(id.to_string(), input.to_string()))
                 || installed.contains(&default)
             {
                 continue;
@@ -99,7 +98,12 @@ impl Template {
             }
             let message = match fitting.as_slice() {
                 [only] => {
-                    notes.push(format!("{default} is not installed, so node {id} uses {only}."));
+                    plan.warnings.push(Problem::new(
+                        id,
+                        node,
+                        input,
+                        format!("{default} is not installed, so it uses {only}"),
+                    ));
                     node.inputs[*input] = only.as_str().into();
                     continue;
                 }
@@ -140,14 +144,11 @@ mod tests {
     /// The model that txt2img ends up with, or the problem.
     fn fit(installed: &[&str]) -> String {
         let class = Class::from_value(json!({"input": {"required": {"ckpt_name": [installed]}}}));
-        let definitions = [("CheckpointLoaderSimple".into(), class.into())].into();
-        let mut prompt = Template::Txt2img.prompt(1);
-        match Template::Txt2img
-            .fit_models(&mut prompt, &Overrides::new(), &definitions, &mut Vec::new())
-            .pop()
-        {
+        let definitions = [("CheckpointLoaderSimple".into(), class.into())].into_iter().collect();
+        let mut plan = Plan { prompt: Template::Txt2img.prompt(1), ..Plan::default() };
+        match Template::Txt2img.fit_models(&mut plan, &definitions).pop() {
             Some(problem) => problem.message,
-            None => prompt.nodes["4"].inputs["ckpt_name"].as_str().unwrap().into(),
+            None => plan.prompt.nodes["4"].inputs["ckpt_name"].as_str().unwrap().into(),
         }
     }
 
@@ -164,7 +165,7 @@ mod tests {
 
     #[test]
     fn each_template_has_the_loaders_that_it_names() {
-        for template in [Template::Txt2img, Template::Img2img, Template::Video] {
+        for template in Template::ALL {
             let prompt = template.prompt(1);
             assert!(
                 template

@@ -72,8 +72,8 @@ struct Field {
 }
 
 fn search(query: Query, bytes: Vec<u8>) -> Result<(Page, Vec<u8>)> {
-    let bytes = comfyui_graph::json::standard(&bytes);
-    let Ok(classes) = serde_json::from_slice::<BTreeMap<String, &RawValue>>(&bytes) else {
+    let text = comfyui_graph::json::text(bytes).unwrap_or_default();
+    let Ok(classes) = serde_json::from_str::<BTreeMap<String, &RawValue>>(&text) else {
         bail!("The answer to /object_info is not ComfyUI's. Check the setting comfyui.baseUrl.");
     };
     let filter = query.filter.unwrap_or_default().to_lowercase();
@@ -168,13 +168,8 @@ fn add(fields: &mut Vec<Field>, input: &Input, prefix: &str, when: Option<String
         value => Some((key.to_string(), value.clone())),
     });
     let mut facts: Object = facts.chain(when.map(|when| ("when".into(), when.into()))).collect();
-    if let Some(template) = input.config.get("template").filter(|_| detail.full) {
-        let first = template["names"][0]
-            .as_str()
-            .map(str::to_owned)
-            .or(template["prefix"].as_str().map(|it| format!("{it}0")));
-        facts.extend(first.map(|first| ("grows_from".into(), format!("{name}.{first}").into())));
-    }
+    let first = input.grown_names().next().filter(|_| detail.full);
+    facts.extend(first.map(|first| ("grows_from".into(), format!("{name}.{first}").into())));
     fields.push(Field {
         name: name.clone(),
         kind: if input.options.is_some() { "enum".into() } else { input.kind.clone() },
@@ -193,7 +188,7 @@ fn add(fields: &mut Vec<Field>, input: &Input, prefix: &str, when: Option<String
     }
 }
 
-fn cut(text: &str, chars: usize) -> String {
+pub fn cut(text: &str, chars: usize) -> String {
     let text = text.split_whitespace().collect::<Vec<_>>().join(" ");
     if text.chars().count() <= chars {
         text

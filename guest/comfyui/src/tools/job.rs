@@ -2,6 +2,8 @@
 
 use std::rc::Rc;
 
+use comfyui_graph::Object;
+use comfyui_graph::embedded::Embedded;
 use dsh_wasm_sdk::{Call, Effects, Error, Output, Result, Tool, bail};
 use serde_json::json;
 
@@ -9,14 +11,14 @@ use super::report::Report;
 use super::wait::{self, Mode};
 use super::{Inputs, RUN_TIME_LIMIT};
 use crate::Comfy;
-use crate::runs::{Draft, Tracker};
+use crate::runs::{Draft, Tracker, Values, Workflow};
 use crate::server::Queued;
 
 const QUEUE_PAGE: usize = 30;
 
 const DESCRIPTION: &str = "Follow or manage ComfyUI jobs. status: where a job stands, or its result. \
 wait: its result once it ends. cancel: stop a job that was started here. rerun: queue it again, \
-with inputs changed. queue: all running and waiting jobs. free: unload models and empty ComfyUI's cache.";
+with the same seeds unless you change them. queue: all running and waiting jobs. free: unload models and empty ComfyUI's cache.";
 
 #[derive(Clone, Copy, serde::Deserialize, schemars::JsonSchema)]
 #[serde(rename_all = "lowercase")]
@@ -36,8 +38,12 @@ struct Arguments {
     /// The job, for all but queue and free.
     #[serde(rename = "promptId")]
     prompt_id: Option<String>,
-    /// rerun: values to set, as in comfyui_run.
+    /// rerun: as in comfyui_run.
+    parameters: Option<Object>,
+    /// rerun: as in comfyui_run.
     inputs: Option<Inputs>,
+    /// rerun: as in comfyui_run.
+    allow_paid: Option<bool>,
     /// rerun: as in comfyui_run.
     mode: Option<Mode>,
     /// wait, rerun: how long to wait.
@@ -56,7 +62,8 @@ pub fn tool() -> Tool<Comfy> {
 }
 
 async fn job(comfy: &Comfy, arguments: Arguments, call: &Call) -> Result<Output> {
-    let Arguments { action, prompt_id, inputs, mode, timeout_ms, offset } = arguments;
+    let Arguments { action, prompt_id, parameters, inputs, allow_paid, mode, timeout_ms, offset } =
+        arguments;
     let (tracker, offset) = (comfy.tracker(), offset.unwrap_or_default());
     let prompt_id = prompt_id.as_deref().map(str::trim).filter(|id| !id.is_empty());
     let prompt_id = prompt_id.ok_or_else(|| {
@@ -76,8 +83,15 @@ async fn job(comfy: &Comfy, arguments: Arguments, call: &Call) -> Result<Output>
         }
         Action::Cancel => wait::cancel(&tracker, &*tracker.find(prompt_id?).await?, call).await,
         Action::Rerun => {
-            let mut draft = again(comfy, &tracker, prompt_id?).await?;
-            draft.overrides.extend(inputs.into_iter().flatten());
+            let (parameters, overrides) =
+                (parameters.unwrap_or_default(), inputs.into_iter().flatten().collect());
+            let values = Values {
+                parameters,
+                overrides,
+                allow_paid: allow_paid == Some(true),
+                ..Values::default()
+            };
+            let draft = again(comfy, &tracker, prompt_id?, values).await?;
             wait::launch(&tracker, draft, mode, timeout_ms, call).await
         }
         Action::Queue => queue(&tracker, offset).await,
@@ -90,32 +104,22 @@ async fn job(comfy: &Comfy, arguments: Arguments, call: &Call) -> Result<Output>
 }
 
 /// From the server's history, or from our record where that has been emptied.
-async fn again(comfy: &Comfy, tracker: &Tracker, prompt_id: &str) -> Result<Draft> {
+async fn again(comfy: &Comfy, tracker: &Tracker, prompt_id: &str, values: Values) -> Result<Draft> {
     let entry = tracker.server.history(prompt_id).await?;
     let prompt = match (comfy.records.prompt(prompt_id)?, &entry) {
-        (Some(prompt), _) => prompt,
-        (None, Some(entry)) => entry.prompt().map_err(Error::new)?,
+        (Some(prompt), _) => serde_json::to_string(&prompt)?,
+        (None, Some(entry)) => entry.prompt().to_string(),
         (None, None) => bail!(
             "There is no record of job {prompt_id}, here or in ComfyUI's history. Use comfyui_run."
         ),
     };
-    let canvas = entry
-        .as_ref()
-        .and_then(|entry| entry.canvas())
-        .map(serde_json::value::to_raw_value)
-        .transpose()?;
+    let canvas = entry.as_ref().and_then(|entry| entry.canvas()).map(ToString::to_string);
+    let workflow = Workflow::Recorded(Embedded { prompt: Some(prompt), workflow: canvas });
     let name = comfy
         .records
         .run(prompt_id)?
         .map_or_else(|| "comfyui custom workflow".into(), |run| run.name);
-    Ok(Draft {
-        name,
-        source: "rerun",
-        prompt,
-        canvas,
-        template: None,
-        overrides: Default::default(),
-    })
+    Ok(Draft { name, source: "rerun", workflow, origin: format!("Job {prompt_id}"), values })
 }
 
 async fn queue(tracker: &Rc<Tracker>, offset: usize) -> Result<Output> {

@@ -4,6 +4,7 @@ pub mod catalogue;
 mod deliver;
 pub mod job;
 pub mod object_info;
+mod preview;
 mod report;
 pub mod run;
 mod wait;

@@ -5,18 +5,19 @@ use dsh_wasm_sdk::{Call, Effects, Output, Result, Tool, bail};
 use futures::future::join_all;
 use serde_json::json;
 
-use super::catalogue::{Described, FULL, Query, SEARCH};
+use super::catalogue::{Described, FULL, Query, SEARCH, cut};
 use crate::Comfy;
-use crate::server::{Freshness, Server};
+use crate::server::{Freshness, OfficialTemplate, Server};
 
 const NAMES_PAGE: usize = 100;
+const TEMPLATES_PAGE: usize = 15;
 const NAMES_IN_OVERVIEW: usize = 8;
 /// The server lists these among its model folders, and walks through all their files.
 const NOT_MODELS: &[&str] = &["configs", "custom_nodes", "datasets"];
 
-const DESCRIPTION: &str = "Look up the node classes and models that this ComfyUI has, before writing or \
+const DESCRIPTION: &str = "Look up the node classes, models and workflows that this ComfyUI has, before writing or \
 mending a workflow. search or filter lists classes in brief; class_type gives one in full, and with input \
-all options of that input; models lists installed files.";
+all options of that input; models lists installed files; workflows lists ready ones. search narrows any list.";
 
 #[derive(serde::Deserialize, schemars::JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -30,13 +31,22 @@ struct Arguments {
     input: Option<String>,
     /// A model folder, such as checkpoints or loras, or "all".
     models: Option<String>,
+    /// List the official templates, or the canvases saved in ComfyUI.
+    workflows: Option<Workflows>,
     /// How many results to skip.
     offset: Option<usize>,
 }
 
+#[derive(Clone, Copy, serde::Deserialize, schemars::JsonSchema)]
+#[serde(rename_all = "lowercase")]
+enum Workflows {
+    Templates,
+    Saved,
+}
+
 pub fn tool() -> Tool<Comfy> {
     let effects = Effects::READ_ONLY | Effects::IDEMPOTENT | Effects::OPEN_WORLD;
-    Tool::new("comfyui_object_info", "Look up nodes and models", object_info)
+    Tool::new("comfyui_object_info", "Look up nodes, models and workflows", object_info)
         .description(DESCRIPTION)
         .effects(effects)
 }
@@ -51,10 +61,18 @@ async fn object_info(comfy: &Comfy, arguments: Arguments, _: &Call) -> Result<Ou
     };
     let server = comfy.server();
     match (given(arguments.class_type), given(arguments.input), given(arguments.models)) {
-        (None, None, None) => classes(&server, query).await,
+        (None, None, None) => match arguments.workflows {
+            None => classes(&server, query).await,
+            Some(Workflows::Templates) => templates(&server, &query).await,
+            Some(Workflows::Saved) => names(server.saved_canvases().await?, "canvases", &query),
+        },
         (None, None, Some(folder)) => models(&server, &folder, &query).await,
         (Some(name), input, None) => {
-            let Some(class) = server.definitions(&[&name], Freshness::Fresh).await?.remove(&name)
+            let Some(class) = server
+                .definitions(&[&name], Freshness::Fresh)
+                .await?
+                .remove(&name)
+                .filter(|it| !it.replaced)
             else {
                 bail!(
                     "ComfyUI at {} has no class {name}. Names are exact: find it with search.",
@@ -142,6 +160,40 @@ async fn models(server: &Server, folder: &str, query: &Query) -> Result<Output> 
     answer(lines, json!({"folders": listed}), Some(hint.into()))
 }
 
+/// Those that have the words in their name, title or tags come first, and free ones before paid.
+async fn templates(server: &Server, query: &Query) -> Result<Output> {
+    let mut found = server.templates().await?;
+    let total = found.len();
+    let labels = |it: &OfficialTemplate| {
+        format!("{} {} {} {}", it.name, it.title, it.tags.join(" "), it.models.join(" "))
+    };
+    found.retain(|it| has_words(&format!("{} {}", labels(it), it.description), query));
+    found.sort_by_cached_key(|it| (!has_words(&labels(it), query), it.is_paid()));
+
+    let mut lines = vec![format!(
+        "{} of {total} templates match. Pass a name to comfyui_run as template; dry_run shows what it lacks.",
+        found.len()
+    )];
+    let mut shown = Vec::new();
+    for template in found.iter().skip(query.offset).take(TEMPLATES_PAGE) {
+        let (OfficialTemplate { name, title, tags, .. }, paid) = (template, template.is_paid());
+        let description = cut(&template.description, 160);
+        lines.push(format!(
+            "{name}{}: {title} [{}]. {description}",
+            if paid { " (paid)" } else { "" },
+            tags.join(", ")
+        ));
+        shown.push(json!({"name": name, "title": title, "description": description, "tags": tags, "paid": paid}));
+    }
+    let hint = more(found.len(), query.offset, shown.len());
+    lines.extend(hint.clone());
+    answer(
+        lines,
+        json!({"total": total, "matched": found.len(), "shown": shown.len(), "templates": shown}),
+        hint,
+    )
+}
+
 /// One page of a long list, under `key`.
 fn names(all: Vec<String>, key: &str, query: &Query) -> Result<Output> {
     let (total, found) = (all.len(), matching(all, query));
@@ -159,14 +211,14 @@ fn names(all: Vec<String>, key: &str, query: &Query) -> Result<Output> {
 }
 
 fn matching(mut names: Vec<String>, query: &Query) -> Vec<String> {
-    let words = query
-        .words
-        .iter()
-        .flat_map(|words| words.split_whitespace())
-        .chain(query.filter.as_deref());
-    let words: Vec<_> = words.map(str::to_lowercase).collect();
-    names.retain(|name| words.iter().all(|word| name.to_lowercase().contains(word)));
+    names.retain(|name| has_words(name, query));
     names
+}
+
+fn has_words(text: &str, query: &Query) -> bool {
+    let (text, words) =
+        (text.to_lowercase(), query.words.iter().flat_map(|words| words.split_whitespace()));
+    words.chain(query.filter.as_deref()).all(|word| text.contains(&word.to_lowercase()))
 }
 
 fn more(matched: usize, offset: usize, shown: usize) -> Option<String> {

@@ -1,35 +1,48 @@
 //! `comfyui_run`.
 
-use comfyui_graph::{Object, Prompt};
-use dsh_wasm_sdk::{Call, Effects, Error, Output, Result, Tool, bail};
+use comfyui_graph::Object;
+use dsh_wasm_sdk::{Call, Effects, Output, Result, Tool, bail};
+use serde_json::value::RawValue;
 
 use super::wait::{self, Mode};
-use super::{Inputs, RUN_TIME_LIMIT};
-use crate::Comfy;
-use crate::runs::Draft;
-use crate::templates::Template;
-
-const MAX_FILE_BYTES: u64 = 80 << 20;
+use super::{Inputs, RUN_TIME_LIMIT, preview};
+use crate::runs::{Draft, Values};
+use crate::{Comfy, workflow};
 
 const DESCRIPTION: &str = "Run a ComfyUI workflow and get its pictures, files, texts and seeds. \
-Give exactly one of template, file and workflow. Use mode async for video and audio. \
-Template nodes for inputs: txt2img has 6 text (prompt), 7 text (negative), 5 width/height/batch_size, \
+Give exactly one of template, canvas, file and workflow. Set prompt, negative_prompt, seed, width, steps and \
+so on in parameters; dry_run lists a workflow's own. Use mode async for video and audio. \
+Built-in templates and their nodes: txt2img has 6 text (prompt), 7 text (negative), 5 width/height/batch_size, \
 3 seed/steps/cfg/sampler_name/scheduler/denoise, 4 ckpt_name. \
 img2img has 10 image (a file on the server) in place of 5. \
 video (Wan 2.1) has 13 text, 18 text (negative), 14 width/height/length, 15 seed/steps/cfg, 19 fps, \
-10 unet_name, 11 clip_name, 12 vae_name. Their seeds are random unless given.";
+10 unet_name, 11 clip_name, 12 vae_name.";
 
 #[derive(serde::Deserialize, schemars::JsonSchema)]
 #[serde(deny_unknown_fields)]
 struct Arguments {
-    /// A built-in workflow.
-    template: Option<Template>,
-    /// Path of a workflow file in the workspace.
+    /// txt2img, img2img, video, or the name of an official template.
+    template: Option<String>,
+    /// The name of a canvas saved in ComfyUI.
+    canvas: Option<String>,
+    /// A workspace file: JSON, or a picture, video or sound that ComfyUI made.
     file: Option<String>,
-    /// An API prompt: {"<node id>": {class_type, inputs}}.
-    workflow: Option<Object>,
-    /// Values to set, by node id: {"6": {"text": "a fox"}}.
+    /// A canvas, or an API prompt: {"<node id>": {class_type, inputs}}.
+    #[schemars(with = "Option<Object>")]
+    workflow: Option<Box<RawValue>>,
+    /// Values by parameter name, or as "<node title or id>.<input>".
+    parameters: Option<Object>,
+    /// Values by node id: {"6": {"text": "a fox"}}.
     inputs: Option<Inputs>,
+    /// Run only this flow of a canvas that has several.
+    #[schemars(range(min = 1))]
+    flow: Option<usize>,
+    /// Let paid API nodes spend the user's money. Ask the user first.
+    allow_paid: Option<bool>,
+    /// Queue nothing; list the parameters and problems.
+    dry_run: Option<bool>,
+    /// Queue nothing; give the API prompt, which is long.
+    convert: Option<bool>,
     /// sync (default) waits for the result; async answers with the promptId, for comfyui_job.
     mode: Option<Mode>,
     /// How long to wait. The job goes on afterwards.
@@ -45,25 +58,36 @@ pub fn tool() -> Tool<Comfy> {
 }
 
 async fn run(comfy: &Comfy, arguments: Arguments, call: &Call) -> Result<Output> {
-    let Arguments { template, file, workflow, inputs, mode, timeout_ms } = arguments;
-    let prompt = match (template, file, workflow) {
-        (Some(template), None, None) => template.prompt(dsh_wasm_sdk::random() as u32),
-        (None, Some(path), None) => read(&path, call).await?,
-        (None, None, Some(workflow)) => Prompt::from_value(workflow.into()).map_err(Error::new)?,
-        _ => bail!("Give exactly one of template, file and workflow."),
+    let tracker = comfy.tracker();
+    const CUSTOM: &str = "custom workflow";
+    let (workflow, name, origin) =
+        match (arguments.template, arguments.canvas, arguments.file, arguments.workflow) {
+            (Some(name), None, None, None) => {
+                (workflow::from_template(name.trim(), &tracker.server).await?, name.clone(), name)
+            }
+            (None, Some(name), None, None) => {
+                (workflow::from_saved(&name, &tracker.server).await?, name.clone(), name)
+            }
+            (None, None, Some(path), None) => {
+                (workflow::from_file(&path, call).await?, CUSTOM.into(), path)
+            }
+            (None, None, None, Some(json)) => {
+                let bytes = Box::<str>::from(json).into_boxed_bytes().into();
+                (workflow::from_json(bytes, "workflow")?, CUSTOM.into(), "workflow".into())
+            }
+            _ => bail!("Give exactly one of template, canvas, file and workflow."),
+        };
+    let values = Values {
+        parameters: arguments.parameters.unwrap_or_default(),
+        overrides: arguments.inputs.into_iter().flatten().collect(),
+        flow: arguments.flow,
+        allow_paid: arguments.allow_paid == Some(true),
+        keep_seeds: false,
     };
-    let name = format!("comfyui {}", template.map_or("custom workflow", Template::name));
-    let overrides = inputs.into_iter().flatten().collect();
-    let draft = Draft { name, source: "tool", prompt, canvas: None, template, overrides };
-    wait::launch(&comfy.tracker(), draft, mode, timeout_ms, call).await
-}
-
-async fn read(path: &str, call: &Call) -> Result<Prompt> {
-    let value = match comfyui_graph::json::parse(&call.read_file(path, MAX_FILE_BYTES).await?) {
-        Ok(value) => value,
-        Err(error) => {
-            bail!("{path} is not valid JSON: {error}. Export the workflow from ComfyUI again.")
-        }
-    };
-    Prompt::from_value(value).map_err(|error| Error::new(format!("{path}: {error}")))
+    let draft = Draft { name: format!("comfyui {name}"), source: "tool", workflow, origin, values };
+    match (arguments.dry_run, arguments.convert) {
+        (_, Some(true)) => preview::convert(&tracker, draft, call).await,
+        (Some(true), _) => preview::dry_run(&tracker, &draft).await,
+        _ => wait::launch(&tracker, draft, arguments.mode, arguments.timeout_ms, call).await,
+    }
 }

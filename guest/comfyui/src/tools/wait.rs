@@ -7,7 +7,8 @@ use dsh_wasm_sdk::{Call, Error, Output, Result, bail, task};
 use serde_json::json;
 
 use super::report::Report;
-use crate::runs::{Draft, State, Tracker, Watch, prepare};
+use crate::runs::{Draft, State, Tracker, Watch};
+use crate::server::Freshness;
 
 /// An interrupt lands at the next step of the node that runs.
 const CANCEL_WAIT: Duration = Duration::from_secs(20);
@@ -36,9 +37,9 @@ pub async fn launch(
     call: &Call,
 ) -> Result<Output> {
     tracker.warm_up();
-    let preparing = task::timeout(call.time_left(), prepare(&tracker.server, draft));
+    let preparing = task::timeout(call.time_left(), tracker.prepare(&draft, Freshness::Cached));
     let prepared = match task::until(call.cancelled(), preparing).await {
-        Some(Some(prepared)) => prepared?,
+        Some(Some(prepared)) => prepared?.without_faults()?,
         Some(None) => bail!(
             "Nothing was queued: ComfyUI at {} did not answer in time. Check it, then try again.",
             tracker.server.address

@@ -5,10 +5,12 @@ use wasip3::{wit_future, wit_stream};
 use wit_bindgen::{FutureReader, StreamReader, StreamResult};
 
 use super::Failure;
-use crate::task;
+use crate::{Blob, task};
 
 /// Each read crosses into the host, so it asks for much at once.
 const READ_BYTES: usize = 16 << 10;
+
+const BLOB_PIECE_BYTES: usize = 128 << 10;
 
 type Ending = FutureReader<Result<Option<Trailers>, ErrorCode>>;
 
@@ -29,20 +31,42 @@ enum Content {
 impl Body {
     /// Reads to the end, but fails as soon as there is more than `max_bytes`.
     pub async fn bytes(self, max_bytes: usize) -> Result<Vec<u8>, Failure> {
+        self.read(max_bytes, |_| Ok(())).await
+    }
+
+    /// Like [`Self::bytes`], a piece at a time into the host's memory.
+    pub async fn into_blob(self, max_bytes: usize) -> Result<Blob, Failure> {
+        let blob = Blob::new();
+        let hand_over = |bytes: &mut Vec<u8>| {
+            blob.append(bytes).map_err(Failure::Broken)?;
+            bytes.clear();
+            bytes.reserve(BLOB_PIECE_BYTES);
+            Ok(())
+        };
+        hand_over(&mut self.read(max_bytes, hand_over).await?)?;
+        Ok(blob)
+    }
+
+    /// Returns what `take` has left of the bytes.
+    async fn read(
+        self,
+        max_bytes: usize,
+        take: impl Fn(&mut Vec<u8>) -> Result<(), Failure>,
+    ) -> Result<Vec<u8>, Failure> {
         let (mut stream, ending) = match self.0 {
             Content::Empty => return Ok(Vec::new()),
             Content::Bytes(bytes) => return Ok(bytes),
             Content::Stream(stream, ending) => (stream, ending),
         };
-        let mut bytes = Vec::new();
+        let (mut bytes, mut room) = (Vec::new(), max_bytes);
         loop {
             bytes.reserve(READ_BYTES);
             let status;
             (status, bytes) = stream.read(bytes).await;
-            if bytes.len() > max_bytes {
-                return Err(Failure::TooLarge(max_bytes));
-            }
-            if status == StreamResult::Dropped {
+            if let StreamResult::Complete(count) = status {
+                room = room.checked_sub(count).ok_or(Failure::TooLarge(max_bytes))?;
+                take(&mut bytes)?;
+            } else {
                 drop(stream);
                 ending.await?;
                 return Ok(bytes);

@@ -66,6 +66,11 @@ impl Network {
         mask::secrets(response.map(|body| fail_on_silence(body, silence)), &secrets).await
     }
 
+    /// The secret that the plugin may read under this setting.
+    pub fn secret(&self, setting: &str) -> Option<String> {
+        self.credentials.get(self.grants.as_ref()?.borrow().secrets.get(setting)?)
+    }
+
     /// Returns when the user takes the grant for `origin` away.
     pub async fn revoked(&self, origin: &Origin) {
         if let Some(mut grants) = self.grants.clone() {

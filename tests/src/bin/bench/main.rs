@@ -1,5 +1,6 @@
 //! The benchmarks. Each figure is taken beside its floor in the same run, on a real ComfyUI.
 
+mod convert;
 mod jobs;
 mod proxy;
 mod start;
@@ -18,6 +19,9 @@ async fn main() {
     }
     if "jobs".contains(&filter) {
         jobs::measure(&comfy).await;
+    }
+    if "convert".contains(&filter) {
+        convert::measure(&comfy).await;
     }
     if "proxy".contains(&filter) {
         proxy::measure(&comfy).await;

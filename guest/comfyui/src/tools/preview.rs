@@ -1,0 +1,114 @@
+//! What `comfyui_run` answers when it is told to queue nothing.
+
+use comfyui_graph::{Flow, Parameter};
+use dsh_wasm_sdk::{Audience, Call, Error, Output, Result, bail};
+use serde_json::{Value, json};
+
+use crate::routes::Conversion;
+use crate::runs::{Draft, MAX_LISTED, Prepared, Tracker, bullets};
+use crate::server::Freshness;
+
+const MAX_PARAMETERS: usize = 60;
+/// A longer list is left out. `comfyui_object_info` pages through it.
+const MAX_OPTIONS: usize = 24;
+const MAX_DEFAULT_BYTES: usize = 240;
+const MAX_PROMPT_BYTES_FOR_MODEL: usize = 60_000;
+
+pub async fn dry_run(tracker: &Tracker, draft: &Draft) -> Result<Output> {
+    let prepared = tracker.prepare(draft, Freshness::Fresh).await?;
+    let (mut problems, plan) = (prepared.problems(), prepared.plan);
+    let parameters: Vec<_> =
+        plan.parameters.into_iter().take(MAX_PARAMETERS).map(shortened).collect();
+    let flows =
+        plan.analysis.map(|it| it.components).filter(|flows| flows.len() > 1).unwrap_or_default();
+
+    let mut lines = vec![
+        "Nothing was queued. Parameters (any other input is <node title or id>.<input>):"
+            .to_owned(),
+    ];
+    lines.extend(parameters.iter().map(describe));
+    if !flows.is_empty() {
+        lines.push(bullets(
+            "All these flows run, unless flow names one:",
+            &flows.iter().map(describe_flow).collect::<Vec<_>>(),
+        ));
+    }
+    lines.push(if problems.is_empty() {
+        "No problem was found.".into()
+    } else {
+        bullets("Problems:", &problems)
+    });
+    lines.extend(prepared.notes.iter().cloned());
+
+    let flows = flows
+        .iter()
+        .take(MAX_LISTED)
+        .map(|it| json!({"index": it.index, "size": it.size, "groups": it.groups}));
+    let ok = problems.is_empty();
+    problems.truncate(MAX_LISTED);
+    let result = json!({"kind": "dry-run", "ok": ok, "parameters": parameters, "problems": problems, "notes": prepared.notes, "flows": flows.collect::<Vec<_>>()});
+    Output::text(lines.join("\n")).structured(&result)
+}
+
+/// The text is the prompt alone, so that it can be sent to a file. Seeds stay as they were saved.
+pub async fn convert(tracker: &Tracker, mut draft: Draft, call: &Call) -> Result<Output> {
+    draft.values.keep_seeds = true;
+    let Prepared { mut plan, definitions, .. } = tracker.prepare(&draft, Freshness::Fresh).await?;
+    if !plan.mistakes.is_empty() {
+        return Err(Error::new(bullets("Mend these and convert again:", &plan.mistakes)));
+    }
+    let problems = plan.packs.name_in(comfyui_graph::check(&plan.prompt, &definitions));
+    // A file has no other place for them.
+    for warning in &plan.warnings {
+        let nodes = &mut plan.prompt.nodes;
+        if let Some((_, node)) =
+            nodes.get_index_mut(nodes.get_index_of(&warning.node).unwrap_or_default())
+        {
+            let listed = node.rest.entry("_warnings".into()).or_insert(json!([])).as_array_mut();
+            listed.into_iter().for_each(|listed| listed.push(warning.to_string().into()));
+        }
+    }
+    let result = Conversion {
+        ok: true,
+        prompt: plan.prompt,
+        warnings: plan.warnings,
+        problems,
+        extraction: None,
+    };
+    let text = serde_json::to_string_pretty(&result.prompt)?;
+    if call.audience() == Audience::Model && text.len() > MAX_PROMPT_BYTES_FOR_MODEL {
+        bail!(
+            "The prompt has {} bytes, too many for a conversation. Use dry_run, and set inputs by name.",
+            text.len()
+        );
+    }
+    Output::text(text).structured(&result)
+}
+
+fn shortened(mut parameter: Parameter) -> Parameter {
+    if let Value::String(text) = &mut parameter.default
+        && text.len() > MAX_DEFAULT_BYTES
+    {
+        *text = format!("{}…", &text[..text.floor_char_boundary(MAX_DEFAULT_BYTES)]);
+    }
+    parameter.options = parameter.options.filter(|options| options.len() <= MAX_OPTIONS);
+    parameter
+}
+
+fn describe(parameter: &Parameter) -> String {
+    let Parameter { name, default, node_id, input_key, .. } = parameter;
+    let mut facts = vec![
+        parameter.number_kind.or(parameter.upload).unwrap_or(parameter.kind).to_owned(),
+        format!("{node_id}.{input_key}"),
+    ];
+    facts.extend(parameter.random.then(|| "random unless given".into()));
+    facts.extend(
+        parameter.options.clone().map(|options| format!("one of {}", Value::from(options))),
+    );
+    format!("- {name} = {default} ({})", facts.join(", "))
+}
+
+fn describe_flow(flow: &Flow) -> String {
+    let about = if flow.groups.is_empty() { &flow.node_types } else { &flow.groups };
+    format!("flow {}: {} nodes ({})", flow.index, flow.size, about[..about.len().min(4)].join(", "))
+}

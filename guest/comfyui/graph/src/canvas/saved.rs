@@ -20,12 +20,12 @@ impl<'a> Loose<'a> {
         self.0.is_none()
     }
 
-    /// A string's content, or the JSON of anything else. So the ids `7` and `"7"` are equal.
+    /// A string's content, or the JSON of anything else. So the ids `7`, `7.0` and `"7"` are equal.
     pub fn text(self) -> Cow<'a, str> {
         match self.json().strip_prefix('"').and_then(|it| it.strip_suffix('"')) {
             Some(plain) if !plain.contains('\\') => plain.into(),
             Some(_) => self.parse::<String>().unwrap_or_default().into(),
-            None => self.json().into(),
+            None => self.json().strip_suffix(".0").unwrap_or(self.json()).into(),
         }
     }
 

@@ -26,6 +26,17 @@ fn a_link_beats_an_instances_value_which_beats_the_definitions() {
 }
 
 #[test]
+fn an_id_may_be_a_whole_number_a_decimal_or_a_string() {
+    for id in [json!(1), json!(1.0), json!("1")] {
+        let canvas = Canvas::new()
+            .node(1, "Number", json!([1]))
+            .node(2, "SaveImage", json!(["a"]))
+            .link(1, 0, 2, "value");
+        assert_eq!(canvas.with(1, "id", id).inputs("2")["value"], json!(["1", 0]));
+    }
+}
+
+#[test]
 fn a_union_of_numbers_is_a_widget() {
     assert_eq!(
         Canvas::new().node(1, "Video", json!([49, 30, 2])).inputs("1"),

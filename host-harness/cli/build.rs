@@ -16,6 +16,7 @@ fn main() {
         println!("cargo::rerun-if-changed={}", root.join(source).display());
     }
     require_target(&variable("RUSTC"));
+    pack_relocations();
 
     // Beside `debug` and `release`, so that every profile shares one build of the guests.
     let target_dir =
@@ -50,6 +51,16 @@ fn require_target(rustc: &Path) {
     let folder = printed.map(|it| String::from_utf8_lossy(&it.stdout).trim().to_owned());
     if !folder.is_ok_and(|folder| Path::new(&folder).is_dir()) {
         fail(&format!("the plugins need Rust's {TARGET} target; run `rustup target add {TARGET}`"));
+    }
+}
+
+/// Saves 1 MiB of resident memory in each process. glibc loads such a binary from 2.36 on.
+fn pack_relocations() {
+    let printed = Command::new("getconf").arg("GNU_LIBC_VERSION").output();
+    let printed = printed.map(|it| it.stdout).unwrap_or_default();
+    let minor = String::from_utf8_lossy(&printed).split('.').nth(1).map(|it| it.trim().parse());
+    if matches!(minor, Some(Ok(36u32..))) && env::var("HOST") == env::var("TARGET") {
+        println!("cargo::rustc-link-arg-bins=-Wl,-z,pack-relative-relocs");
     }
 }
 

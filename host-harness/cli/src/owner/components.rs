@@ -11,7 +11,7 @@ use ring::digest::{SHA256, digest};
 use tokio::io::AsyncWriteExt;
 use tokio::process::Command;
 
-/// Each with its SHA-256, so that a warm start does not read it.
+/// Each with its SHA-256, so that only the compiler reads it and it never becomes resident here.
 const BUILT_IN: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/built_in.rs"));
 
 /// Older compiled files go, and are made again if they are wanted.
@@ -26,9 +26,11 @@ pub fn build() -> String {
 /// The built-in plugins, then those in `files`.
 pub async fn load(runtime: &Arc<Runtime>, files: &[PathBuf]) -> Result<Vec<Plugin>> {
     let mut plugins = Vec::new();
-    for (sha256, component) in BUILT_IN {
+    for (sha256, _) in BUILT_IN {
         plugins.push(
-            load_one(runtime, sha256, component).await.context("Cannot load a built-in plugin")?,
+            load_one(runtime, sha256, sha256.as_bytes())
+                .await
+                .context("Cannot load a built-in plugin")?,
         );
     }
     for file in files {
@@ -41,7 +43,8 @@ pub async fn load(runtime: &Arc<Runtime>, files: &[PathBuf]) -> Result<Vec<Plugi
     Ok(plugins)
 }
 
-async fn load_one(runtime: &Arc<Runtime>, sha256: &str, component: &[u8]) -> Result<Plugin> {
+/// `source` is the component, or the SHA-256 of a built-in one.
+async fn load_one(runtime: &Arc<Runtime>, sha256: &str, source: &[u8]) -> Result<Plugin> {
     // A compiled file that is absent and one that is damaged have the same cure.
     if let Ok(plugin) = runtime.load(sha256).await {
         return Ok(plugin);
@@ -52,7 +55,7 @@ async fn load_one(runtime: &Arc<Runtime>, sha256: &str, component: &[u8]) -> Res
         .stdin(Stdio::piped())
         .stderr(Stdio::piped())
         .spawn()?;
-    child.stdin.take().context("the input is piped")?.write_all(component).await?;
+    child.stdin.take().context("the input is piped")?.write_all(source).await?;
     let output = child.wait_with_output().await?;
     ensure!(
         output.status.success(),
@@ -64,9 +67,10 @@ async fn load_one(runtime: &Arc<Runtime>, sha256: &str, component: &[u8]) -> Res
 
 /// The child's side of [`load_one`].
 pub fn compile_from_stdin(target: &Path) -> Result<()> {
-    let mut component = Vec::new();
-    std::io::stdin().read_to_end(&mut component)?;
-    dsh_wasm_runtime::compile(&component, target)?;
+    let mut source = Vec::new();
+    std::io::stdin().read_to_end(&mut source)?;
+    let built_in = BUILT_IN.iter().find(|(sha256, _)| sha256.as_bytes() == source);
+    dsh_wasm_runtime::compile(built_in.map_or(&source, |(_, component)| component), target)?;
 
     let entries = std::fs::read_dir(target.parent().context("the target has no folder")?)?;
     let mut entries: Vec<_> = entries.flatten().collect();

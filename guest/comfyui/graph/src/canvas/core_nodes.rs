@@ -43,7 +43,12 @@ pub fn editors_value(node: &Node, name: &str) -> Option<Value> {
     });
     match (node.class_type.as_ref(), name) {
         ("Note" | "MarkdownNote", "text") => Some(node.saved.widgets_values.value()[0].clone()),
+        ("PrimitiveNode", "control_after_generate") => {
+            node.saved.widgets_values.value().get(1).cloned()
+        }
         ("PreviewAny" | "SaveText", "preview_mode") => Some(false.into()),
+        ("PreviewAny" | "SaveText", "preview_text") => Some("".into()),
+        (class, "audioUI") if class.contains("Audio") => Some("".into()),
         (_, "upload")
             if node.widgets.iter().any(|it| it.input.is_some_and(|it| it.upload().is_some())) =>
         {

@@ -95,6 +95,7 @@ impl<'a> Loader<'a> {
             Role::Server(Class { display_name: Some(name), .. }) => name.into(),
             Role::Instance(graph) => self.graphs[graph].name.text(),
             _ if class_type == "MarkdownNote" => "Markdown Note".into(),
+            _ if class_type == "PrimitiveNode" => "Primitive".into(),
             _ => class_type.clone(),
         };
         let mut node = Node {

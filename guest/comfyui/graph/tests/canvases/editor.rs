@@ -37,6 +37,21 @@ fn an_id_may_be_a_whole_number_a_decimal_or_a_string() {
 }
 
 #[test]
+fn a_primitive_fits_all_its_targets_and_file_names_can_quote_it() {
+    for (saved, sent) in [(31, 32), (-5, 0), (900, 512), (64, 64)] {
+        let canvas = Canvas::new()
+            .node(1, "PrimitiveNode", json!([saved, "fixed"]))
+            .node(2, "Number", json!([1]))
+            .node(3, "Pad", json!([0]))
+            .node(4, "SaveImage", json!(["%Primitive.value%_%Primitive.control_after_generate%"]))
+            .link(1, 0, 2, "value")
+            .link(1, 0, 3, "left");
+        assert_eq!([&canvas.inputs("2")["value"], &canvas.inputs("3")["left"]], [sent; 2]);
+        assert_eq!(canvas.inputs("4")["filename_prefix"], format!("{sent}_fixed"));
+    }
+}
+
+#[test]
 fn a_union_of_numbers_is_a_widget() {
     assert_eq!(
         Canvas::new().node(1, "Video", json!([49, 30, 2])).inputs("1"),

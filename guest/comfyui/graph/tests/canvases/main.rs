@@ -32,6 +32,7 @@ fn definitions() -> Definitions {
         "Lora": class(json!({"model": ["MODEL"], "clip": ["CLIP"]}), json!(["MODEL", "CLIP"])),
         "CLIPTextEncode": class(json!({"text": ["STRING", {"dynamicPrompts": true}], "clip": ["CLIP"]}), json!(["CONDITIONING"])),
         "Sampler": class(sampler, json!(["LATENT"])),
+        "Pad": class(json!({"left": ["INT", {"min": 0, "max": 512, "step": 8}]}), json!([])),
         "Number": class(json!({"value": ["INT"]}), json!(["INT"])),
         "SaveImage": sink,
         "Video": class(json!({"frames": ["INT"], "rate": ["FLOAT,INT"], "batch": ["INT"]}), json!([])),

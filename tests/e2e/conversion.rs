@@ -155,3 +155,34 @@ async fn a_hundred_megabytes_of_definitions_fit_the_memory_cap() {
     let planned = mcp.call("comfyui_run", json!({"workflow": canvas, "dry_run": true})).await.ok();
     assert_eq!(planned.structured["ok"], true, "{}", planned.text);
 }
+
+#[tokio::test]
+async fn file_names_find_a_node_by_the_title_that_the_editor_shows() {
+    let comfy = Comfy::take().await;
+    let prefix = async |locale: Value, title: &str| {
+        comfy.post("/settings/Comfy.Locale", locale).await;
+        let canvas = json!({"links": [], "nodes": [
+            {"id": 1, "type": "KSampler", "widgets_values": [7, "fixed"]},
+            {"id": 2, "type": "SaveImage", "widgets_values": [format!("%{title}.seed%")]},
+        ]});
+        let home = Home::at(&comfy.url).await;
+        let converted: Value =
+            home.serve().await.convert(&canvas.to_string()).await.json().await.unwrap();
+        converted["prompt"]["2"]["inputs"]["filename_prefix"].clone()
+    };
+    assert_eq!(prefix(json!("zh"), "K采样器").await, "7");
+    assert_eq!(prefix(json!("en"), "K采样器").await, "%K采样器.seed%");
+}
+
+#[tokio::test]
+async fn a_viewport_sends_the_camera_that_the_canvas_keeps() {
+    let comfy = Comfy::take().await;
+    let camera =
+        json!({"Camera Config": {"fov": 50, "state": {"position": {"x": 1, "y": 2, "z": 3}}}});
+    let node = json!({"id": 1, "type": "Preview3DAdvanced", "properties": camera, "widgets_values": ["", 8, 8]});
+    let home = Home::at(&comfy.url).await;
+    let canvas = json!({"links": [], "nodes": [node]}).to_string();
+    let converted: Value = home.serve().await.convert(&canvas).await.json().await.unwrap();
+    let sent = &converted["prompt"]["1"]["inputs"]["viewport_state"]["camera_info"];
+    assert_eq!([&sent["fov"], &sent["position"]["z"], &sent["zoom"]], [50, 3, 1]);
+}

@@ -2,8 +2,8 @@
 
 use serde_json::Value;
 
-/// One line for each difference. A value counts only if the server reads it, and a 3D viewport's
-/// state does not, because the editor takes it from a live scene.
+/// One line for each difference. A value counts only if the server reads it. Load3D's `image` does
+/// not, because it names screenshots that the editor takes and uploads for each run.
 pub fn differences(object_info: &Value, expected: &Value, actual: &Value) -> Vec<String> {
     let keys = |a: &Value, b: &Value| {
         [a, b]
@@ -27,7 +27,7 @@ pub fn differences(object_info: &Value, expected: &Value, actual: &Value) -> Vec
             let (want, got) = (want["inputs"].get(&name), got["inputs"].get(&name));
             let parent = name.split('.').next().unwrap();
             let declared = groups["required"].get(parent).or(groups["optional"].get(parent));
-            let counts = declared.is_some_and(|spec| spec[0] != "LOAD_3D")
+            let counts = declared.is_some_and(|spec| spec[0] != "LOAD_3D" || name != "image")
                 || name == "index"
                 || want.into_iter().chain(got).any(Value::is_array);
             if counts && !want.zip(got).is_some_and(|(want, got)| same(want, got)) {

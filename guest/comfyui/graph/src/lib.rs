@@ -16,6 +16,7 @@ mod plan;
 mod prompt;
 mod source;
 
+pub use canvas::Titles;
 pub use canvas::flows::{Analysis, Extraction, Flow};
 pub use check::{Problem, check, fatal_problems};
 pub use definition::{Class, Definitions, Input};

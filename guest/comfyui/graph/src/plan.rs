@@ -121,7 +121,7 @@ fn plan_canvas(
     request: &Request,
     chance: &mut dyn Chance,
 ) -> Result<Plan, String> {
-    let model = load::load(&canvas.graphs(), definitions, chance)?;
+    let model = load::load(canvas, definitions, chance)?;
     let resolver = Resolver::new(&model)?;
     let mut conversion = convert::convert(&resolver)?;
     let analysis = flows::analyse(&resolver, &conversion);

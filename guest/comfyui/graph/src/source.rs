@@ -1,6 +1,7 @@
 //! A workflow as it came, and its conversion to a prompt.
 
 use std::borrow::Cow;
+use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::Value;
@@ -8,7 +9,7 @@ use serde_json::Value;
 use crate::canvas::convert::{self, Conversion, Origin};
 use crate::canvas::model::{Place, Role};
 use crate::canvas::resolve::Resolver;
-use crate::canvas::{Canvas, MAX_NODES, core_nodes, flows, load, text};
+use crate::canvas::{Canvas, MAX_NODES, Titles, core_nodes, flows, load, text};
 use crate::embedded::Embedded;
 use crate::{Analysis, Chance, Definitions, LocalTime, Problem, Prompt, edit, packs};
 
@@ -102,6 +103,15 @@ impl<'a> Source<'a> {
         classes
     }
 
+    /// Whether a file name on the canvas needs [`Self::use_titles`] to come out as in the editor.
+    pub fn refers_to_titles(&self) -> bool {
+        self.prompt.is_none() && self.canvas.as_ref().is_some_and(Canvas::refers_to_titles)
+    }
+
+    pub fn use_titles(&mut self, titles: Rc<Titles>) {
+        self.canvas.iter_mut().for_each(|canvas| canvas.titles = titles.clone());
+    }
+
     /// The prompt that the editor would send now. Seeds are as saved.
     pub fn convert(
         &self,
@@ -111,7 +121,7 @@ impl<'a> Source<'a> {
     ) -> Result<Converted, String> {
         let (mut prompt, warnings, packs) = match (&self.prompt, &self.canvas) {
             (None, Some(canvas)) => {
-                let model = load::load(&canvas.graphs(), definitions, chance)?;
+                let model = load::load(canvas, definitions, chance)?;
                 let resolver = Resolver::new(&model)?;
                 let mut conversion = convert::convert(&resolver)?;
                 resolve_texts(&resolver, &mut conversion, &FxHashSet::default(), now, chance);
@@ -133,7 +143,7 @@ impl<'a> Source<'a> {
         chance: &mut dyn Chance,
     ) -> Result<Option<Analysis>, String> {
         let Some(canvas) = &self.canvas else { return Ok(None) };
-        let model = load::load(&canvas.graphs(), definitions, chance)?;
+        let model = load::load(canvas, definitions, chance)?;
         let resolver = Resolver::new(&model)?;
         Ok(Some(flows::analyse(&resolver, &convert::convert(&resolver)?)))
     }

@@ -59,8 +59,10 @@ pub async fn convert(comfy: &Comfy, request: Request) -> Result<Response> {
         .map_err(|error| bad(format!("Expected {{\"workflow\": {{…}}}}: {error}.")))?;
 
     let started = Instant::now();
-    let source = Source::from_json(asked.workflow.get()).map_err(bad)?;
+    let mut source = Source::from_json(asked.workflow.get()).map_err(bad)?;
+    comfy.server().add_titles(&mut source).await;
     let (classes, parsing) = (source.classes(), started.elapsed());
+
     let definitions = comfy.server().definitions(&classes, Freshness::Cached).await;
     let definitions = definitions
         .map_err(|error| Error::with_status(StatusCode::BAD_GATEWAY, error.to_string()))?;

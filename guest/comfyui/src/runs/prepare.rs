@@ -67,7 +67,8 @@ impl Workflow {
 impl Tracker {
     /// Plans a run. Nothing is refused or warned of on a cached definition.
     pub async fn prepare(&self, draft: &Draft, freshness: Freshness) -> Result<Prepared> {
-        let source = draft.workflow.source().map_err(|error| draft.error(error))?;
+        let mut source = draft.workflow.source().map_err(|error| draft.error(error))?;
+        self.server.add_titles(&mut source).await;
         let prepared = self.plan(draft, &source, freshness).await?;
         if freshness == Freshness::Cached
             && !(prepared.faults.is_empty() && prepared.plan.warnings.is_empty())

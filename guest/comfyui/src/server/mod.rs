@@ -6,6 +6,7 @@ mod error;
 mod history;
 mod refusal;
 mod socket;
+mod titles;
 mod workflows;
 
 use std::cell::{Cell, RefCell};
@@ -43,6 +44,7 @@ pub struct Server {
     prefix: Cell<Option<&'static str>>,
     last_success: Cell<Option<Instant>>,
     classes: RefCell<HashMap<String, definitions::Cached>>,
+    titles: RefCell<Option<(Instant, Rc<comfyui_graph::Titles>)>>,
 }
 
 impl Server {
@@ -54,6 +56,7 @@ impl Server {
             prefix: None.into(),
             last_success: None.into(),
             classes: RefCell::default(),
+            titles: None.into(),
         })
     }
 
@@ -103,11 +106,9 @@ impl Server {
         status: impl Fn(&T) -> Option<StatusCode>,
     ) -> T {
         let url = |prefix| format!("{}{prefix}{path}", self.address);
-        if let Some(prefix) = if path.starts_with("/api/") || path.starts_with("/templates/") {
-            Some("")
-        } else {
-            self.prefix.get()
-        } {
+        let is_fixed = path == "/"
+            || ["/api/", "/assets/", "/templates/"].iter().any(|it| path.starts_with(it));
+        if let Some(prefix) = is_fixed.then_some("").or(self.prefix.get()) {
             return attempt(url(prefix)).await;
         }
         // A refused prompt is ComfyUI's own answer too.

@@ -40,6 +40,12 @@ pub fn convert<'m, 'a>(resolver: &Resolver<'m, 'a>) -> Result<Conversion<'m, 'a>
         if node.mode == Mode::Active && matches!(node.role, Role::Server(_) | Role::Unknown) {
             conversion.add(resolver, at, &mut feeding)?;
         }
+        if node.mode == Mode::Active && node.lost_values {
+            let message = "ComfyUI's editor drops this nested subgraph's saved values when it opens the file, \
+                so the values inside the subgraph are used. To use others, pass them as parameters";
+            let problem = problem(&resolver.id(at), node, message.into());
+            conversion.warnings.push(Problem { class_type: Some(node.title().into()), ..problem });
+        }
     }
     conversion.leave_out_unknown(resolver, &feeding);
     Ok(conversion)

@@ -1,6 +1,6 @@
 //! What the editor does for single classes of ComfyUI's own.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::model::{Node, Widget};
 use crate::Input;
@@ -64,7 +64,30 @@ pub fn is_captured_live(input: &Input) -> bool {
         || input.kind == "LOAD_3D" && input.name == "image"
 }
 
+/// What a 3D viewport sends: the camera that the file keeps, or that of a new viewport.
+fn viewport_state(node: &Node) -> Value {
+    let saved = node.saved.property("Camera Config");
+    let mut camera = json!({
+        "position": {"x": 10, "y": 10, "z": 10.000000000000002}, "target": {"x": 0, "y": 0, "z": 0},
+        "quaternion": {"x": -0.2798481423331213, "y": 0.3647051996310008, "z": 0.11591689595929511, "w": 0.8804762392171493},
+        "zoom": 1, "cameraType": "perspective", "fov": 35, "aspect": null, "near": 0.01, "far": 10000,
+        "frustum": {"left": -5, "right": 5, "top": 5, "bottom": -5},
+    });
+    let chosen = ["cameraType", "fov"].into_iter().filter_map(|key| Some((key, saved.get(key)?)));
+    let moved =
+        saved["state"].as_object().into_iter().flatten().map(|(key, it)| (key.as_str(), it));
+    chosen.chain(moved).for_each(|(key, value)| camera[key] = value.clone());
+    let mut state = json!({"camera_info": camera, "model_3d_info": []});
+    if node.class_type != "Load3DAdvanced" {
+        ["image", "mask", "normal", "recording"].into_iter().for_each(|key| state[key] = "".into());
+    }
+    state
+}
+
 pub fn adjust(node: &mut Node) {
+    if let Some(at) = node.widgets.iter().position(|it| it.name == "viewport_state") {
+        node.widgets[at].value = Some(viewport_state(node));
+    }
     match node.class_type.as_ref() {
         "KSampler" | "KSamplerAdvanced" => {
             // The samplers had this prefix in the first versions.

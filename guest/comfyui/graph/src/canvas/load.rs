@@ -9,7 +9,9 @@ use super::model::{
     Control, Graph, Key, Mode, Model, Node, Place, Port, Role, Slot, Source, Widget,
 };
 use super::saved::{Loose, SavedGraph, SavedLink, SavedNode};
-use super::{MAX_DEPTH, core_nodes, group_nodes, primitives, promotion, slots, widgets};
+use super::{
+    Canvas, MAX_DEPTH, Titles, core_nodes, group_nodes, primitives, promotion, slots, widgets,
+};
 use crate::{Chance, Class, Definitions, packs};
 
 /// The id under which links name a subgraph's input side.
@@ -20,26 +22,29 @@ pub struct Loader<'a> {
     /// The index of each subgraph, by its id.
     subgraphs: FxHashMap<Cow<'a, str>, usize>,
     graphs: Vec<&'a SavedGraph<'a>>,
+    titles: &'a Titles,
 }
 
 pub fn load<'a>(
-    saved: &[&'a SavedGraph<'a>],
+    canvas: &'a Canvas<'a>,
     definitions: &'a Definitions,
     chance: &mut dyn Chance,
 ) -> Result<Model<'a>, String> {
+    let saved = canvas.graphs();
     let subgraphs =
         saved.iter().enumerate().skip(1).map(|(index, graph)| (graph.id.text(), index)).collect();
-    let loader = Loader { definitions, subgraphs, graphs: saved.to_vec() };
+    let loader = Loader { definitions, subgraphs, graphs: saved.clone(), titles: &canvas.titles };
     let mut model = Model {
         graphs: saved.iter().enumerate().map(|(index, graph)| loader.graph(graph, index)).collect(),
     };
 
     let mut order = Vec::new();
     inner_first(&model, 0, &mut Vec::new(), &mut vec![false; saved.len()], &mut order)?;
+    let in_file_order = promotion::loads_in_file_order(&model);
     for &graph in &order {
         promotion::add_inputs(&mut model, graph);
         wire(&mut model.graphs[graph], graph == 0);
-        promotion::add_widgets(&mut model, graph);
+        promotion::add_widgets(&mut model, graph, in_file_order);
     }
     renumber(&mut model);
     group_nodes::expand(&mut model, &loader);
@@ -92,6 +97,7 @@ impl<'a> Loader<'a> {
             _ => Mode::Active,
         };
         let usual_title = match role {
+            _ if let Some(title) = self.titles.get(class_type.as_ref()) => title.into(),
             Role::Server(Class { display_name: Some(name), .. }) => name.into(),
             Role::Instance(graph) => self.graphs[graph].name.text(),
             _ if class_type == "MarkdownNote" => "Markdown Note".into(),
@@ -108,6 +114,7 @@ impl<'a> Loader<'a> {
             inputs: Vec::new(),
             widgets: Vec::new(),
             misfit: None,
+            lost_values: false,
         };
         match role {
             Role::Instance(_) => {}

@@ -19,8 +19,9 @@ pub(crate) mod text;
 pub(crate) mod widgets;
 
 use std::borrow::Cow;
+use std::rc::Rc;
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::saved::SavedGraph;
 
@@ -35,13 +36,17 @@ fn too_deep() -> String {
 pub struct Canvas<'a> {
     pub(crate) text: &'a str,
     root: SavedGraph<'a>,
+    pub(crate) titles: Rc<Titles>,
 }
+
+/// The editor's own names for classes, in the user's language. They are the titles of untitled nodes.
+pub type Titles = FxHashMap<String, String>;
 
 impl<'a> Canvas<'a> {
     /// `None` for JSON that has no list of `nodes`.
     pub(crate) fn parse(text: &'a str) -> serde_json::Result<Option<Self>> {
         let root: SavedGraph = serde_json::from_str(text)?;
-        Ok(root.nodes.is_some().then_some(Self { text, root }))
+        Ok(root.nodes.is_some().then_some(Self { text, root, titles: Rc::default() }))
     }
 
     /// The root, then each subgraph's definition.
@@ -76,6 +81,25 @@ impl<'a> Canvas<'a> {
                 && group_nodes::name(class).is_none()
         });
         classes
+    }
+
+    /// Whether a value has a `%Node.widget%` that names no class.
+    pub(crate) fn refers_to_titles(&self) -> bool {
+        let nodes = || self.graphs().into_iter().flat_map(SavedGraph::nodes);
+        let mut names = FxHashSet::default();
+        for node in nodes().filter(|node| node.widgets_values.json().contains('%')) {
+            if !matches!(load::editor_role(&node.kind.text()), Some(model::Role::Decoration)) {
+                let values = node.widgets_values.value().to_string();
+                text::fill_patterns(&values, Default::default(), |name, _| {
+                    names.insert(name.to_owned());
+                    None
+                });
+            }
+        }
+        !names.is_empty() && {
+            nodes().for_each(|node| _ = names.remove(node.kind.text().as_ref()));
+            !names.is_empty()
+        }
     }
 
     pub(crate) fn node_count(&self) -> usize {

@@ -46,6 +46,8 @@ pub struct Node<'a> {
     pub widgets: Vec<Widget<'a>>,
     /// How its saved values fail to fit its definition.
     pub misfit: Option<String>,
+    /// An instance whose saved values the editor drops on loading.
+    pub lost_values: bool,
 }
 
 #[derive(Clone, Copy)]

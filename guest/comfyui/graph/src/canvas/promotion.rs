@@ -22,6 +22,14 @@ fn instances(model: &Model, graph: usize) -> Vec<(usize, usize)> {
         .collect()
 }
 
+/// The editor loads inner subgraphs first, unless one subgraph holds another twice.
+pub fn loads_in_file_order(model: &Model) -> bool {
+    (1..model.graphs.len()).any(|graph| {
+        let mut seen = rustc_hash::FxHashSet::default();
+        instances(model, graph).into_iter().any(|(_, inner)| !seen.insert(inner))
+    })
+}
+
 /// An instance has its subgraph's inputs. The file may list only some, and they are matched by name.
 pub fn add_inputs(model: &mut Model, graph: usize) {
     for (at, inner) in instances(model, graph) {
@@ -35,7 +43,7 @@ pub fn add_inputs(model: &mut Model, graph: usize) {
 }
 
 /// An input that feeds a widget inside is a widget of the instance. It starts with that widget's value.
-pub fn add_widgets(model: &mut Model, graph: usize) {
+pub fn add_widgets(model: &mut Model, graph: usize, in_file_order: bool) {
     let instances = instances(model, graph);
     for &(at, inner) in &instances {
         let subgraph = &model.graphs[inner];
@@ -43,7 +51,14 @@ pub fn add_widgets(model: &mut Model, graph: usize) {
             subgraph.inputs.iter().filter_map(|port| promoted(subgraph, port)).collect();
         let node = &mut model.graphs[graph].nodes[at];
         let place = |key| Some(Place { graph, node: at, key });
-        let saved = node.saved.widgets_values.parse::<Vec<Value>>().unwrap_or_default();
+        let mut saved = node.saved.widgets_values.parse::<Vec<Value>>().unwrap_or_default();
+        // The editor reads these values before the instance has any widget to put them in.
+        if in_file_order && (1..inner).contains(&graph) {
+            let differs = |(widget, value): (&Widget, &Value)| widget.value.as_ref() != Some(value);
+            node.lost_values = widgets.iter().zip(&saved).any(differs)
+                && node.saved.property("proxyWidgets").is_null();
+            saved.clear();
+        }
         for (position, (widget, value)) in widgets.iter_mut().zip(saved).enumerate() {
             (widget.value, widget.place) = (Some(value), place(Key::Position(position)));
         }

@@ -205,3 +205,21 @@ fn a_legacy_group_node_gives_its_inner_nodes_its_values_and_links() {
     );
     assert_eq!(canvas.with(2, "mode", json!(2)).convert().unwrap().prompt.nodes.len(), 2);
 }
+
+#[test]
+fn nested_values_that_the_editor_drops_are_dropped_with_a_warning() {
+    let flat = two_instances();
+    let encoder = flat.0["definitions"]["subgraphs"][0].clone();
+    let mut outer = flat.clone();
+    outer.0["definitions"].take();
+    let mut canvas =
+        Canvas::new().subgraph("outer", json!([]), json!([]), outer).node(7, "outer", json!([]));
+    let mut inner_first = canvas.clone();
+    inner_first.0["definitions"]["subgraphs"].as_array_mut().unwrap().insert(0, encoder.clone());
+    assert_eq!(inner_first.inputs("7:1:9")["text"], "a fox");
+
+    canvas.0["definitions"]["subgraphs"].as_array_mut().unwrap().push(encoder);
+    assert_eq!(canvas.inputs("7:1:9")["text"], "placeholder");
+    let warnings = lines(&canvas.convert().unwrap().warnings);
+    assert!(warnings.contains("node 7:2 (encoder): ComfyUI's editor drops"), "{warnings}");
+}

@@ -1,14 +1,22 @@
 //! End-to-end tests: through the built binary, against a real ComfyUI. Run them with `cargo xtask test`.
 
+mod assets;
 mod canvases;
 mod conversion;
+mod durability;
 mod gateways;
+mod inputs;
 mod jobs;
+mod library;
 mod lookup;
 mod media;
 mod owner;
+mod packs;
+mod presets;
+mod queue;
 mod running;
 mod sandbox;
 mod server;
 mod terminal;
+mod walk;
 mod wire;

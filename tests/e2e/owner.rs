@@ -88,9 +88,9 @@ async fn damaged_files_are_named_and_kept_and_a_damaged_cache_is_made_again() {
         (home.path().join("dsh-wasm/config.json"), home.path().join("data/dsh-comfyui/store.redb"));
     fs::write(&store, "damaged").unwrap();
     assert_contains!(
-        home.call("comfyui_job", json!({"action": "queue"})).await.failed(1),
+        home.call("comfyui_job", json!({"action": "status", "promptId": "a"})).await.failed(1),
         "store.redb",
-        "Move that file away"
+        "move it away"
     );
 
     fs::write(&config, "{\"version\": 1, ").unwrap();

@@ -48,6 +48,13 @@ impl Comfy {
         self.server.as_ref().unwrap().base.join(path)
     }
 
+    /// Saves a canvas as the editor does.
+    pub fn save_canvas(&self, name: &str, canvas: &Value) {
+        let path = self.path("user/default/workflows").join(name);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, canvas.to_string()).unwrap();
+    }
+
     pub async fn get(&self, path: &str) -> Value {
         let response = reqwest::get(format!("{}{path}", self.url)).await.unwrap();
         response.error_for_status().unwrap().json().await.unwrap()

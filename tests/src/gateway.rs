@@ -26,6 +26,8 @@ pub enum Action {
     Drop,
     /// Passes it on, and hangs up instead of answering.
     LoseAnswer,
+    /// Passes it on, and keeps its body.
+    Record(Arc<Mutex<Vec<Value>>>),
     EditRequest(fn(&mut Value)),
     EditAnswer(fn(&mut Value)),
 }
@@ -157,6 +159,10 @@ async fn handle(
         }
         Action::Json(body) => return Ok(Response::new(body.clone().into())),
         Action::Drop => anyhow::bail!("dropped"),
+        Action::Record(bodies) => {
+            edited(&mut head.headers, body, |body| bodies.lock().unwrap().push(body.clone()))
+                .await?
+        }
         Action::EditRequest(edit) => edited(&mut head.headers, body, *edit).await?,
         _ => body,
     };
@@ -183,7 +189,7 @@ async fn handle(
 async fn edited(
     headers: &mut header::HeaderMap,
     body: Body,
-    edit: fn(&mut Value),
+    edit: impl Fn(&mut Value),
 ) -> anyhow::Result<Body> {
     headers.remove(header::CONTENT_LENGTH);
     let mut value = serde_json::from_slice(&to_bytes(body, usize::MAX).await?)?;

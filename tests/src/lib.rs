@@ -6,6 +6,7 @@ pub mod gateway;
 mod home;
 mod mcp;
 pub mod prompts;
+pub mod studio;
 
 use std::io::Write;
 use std::path::PathBuf;

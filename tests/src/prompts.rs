@@ -44,3 +44,27 @@ pub fn huge_object_info() -> Value {
         json!({"input": {"required": {"name": [files]}}, "output": [], "output_node": true});
     (0..2700).map(|number| (format!("Loader{number}"), class.clone())).collect()
 }
+
+/// Samples a tiny picture with the test checkpoint. Node 3 is the sampler, and node 6 the prompt.
+pub fn sampled(text: &str) -> Value {
+    let encode = |text| node("CLIPTextEncode", json!({"text": text, "clip": ["4", 1]}));
+    let sampler = json!({
+        "model": ["4", 0], "positive": ["6", 0], "negative": ["2", 0], "latent_image": ["5", 0],
+        "seed": 1, "steps": 2, "cfg": 8, "sampler_name": "euler", "scheduler": "normal", "denoise": 1,
+    });
+    json!({
+        "2": encode("blurry"),
+        "3": node("KSampler", sampler),
+        "4": node("CheckpointLoaderSimple", json!({"ckpt_name": "noise.safetensors"})),
+        "5": node("EmptyLatentImage", json!({"width": 64, "height": 64, "batch_size": 1})),
+        "6": encode(text),
+        "8": node("VAEDecode", json!({"samples": ["3", 0], "vae": ["4", 2]})),
+        "9": save("8"),
+    })
+}
+
+/// Node 1 loads a picture, and node 3 scales it to its `width` and `height`.
+pub fn scaled() -> Value {
+    let inputs = json!({"image": ["1", 0], "upscale_method": "area", "width": 64, "height": 64, "crop": "disabled"});
+    json!({"1": node("LoadImage", json!({"image": "unset.png"})), "3": node("ImageScale", inputs), "2": save("3")})
+}

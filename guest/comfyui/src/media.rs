@@ -1,16 +1,43 @@
 //! The files and texts that a run leaves on the server.
 
 use comfyui_graph::Object;
+use dsh_wasm_sdk::Error;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use crate::server::ServerError;
+
 /// A node's files are numbered through these lists first, as old links expect.
 const FIRST_LISTS: [&str; 4] = ["images", "videos", "gifs", "audio"];
+
+const AREAS: [&str; 3] = ["output", "temp", "input"];
+
+/// How a link names a file.
+#[derive(Deserialize)]
+pub struct Address {
+    file: Option<String>,
+    subfolder: Option<String>,
+    #[serde(rename = "type")]
+    area: Option<String>,
+}
+
+impl Address {
+    /// `None` if it names none.
+    pub fn file(self) -> Result<Option<File>, Error> {
+        let area = self.area.as_deref().filter(|area| !area.is_empty()).unwrap_or("output");
+        if !AREAS.contains(&area) {
+            return Err(Error::invalid("type must be output, temp or input."));
+        }
+        let name = self.file.filter(|name| !name.is_empty());
+        Ok(name.map(|name| File::within(&self.subfolder.unwrap_or_default(), &name, area)))
+    }
+}
 
 /// The three parts by which ComfyUI names a file.
 #[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
 pub struct File {
     pub filename: String,
+    #[serde(default)]
     pub subfolder: String,
     /// `output`, `temp` or `input`.
     #[serde(rename = "type")]
@@ -23,6 +50,7 @@ pub enum Kind {
     Image,
     Video,
     Audio,
+    #[serde(other)]
     Other,
 }
 
@@ -51,6 +79,65 @@ impl File {
         let (folder, filename) = path.rsplit_once('/').unwrap_or(("", path));
         let folders: Vec<_> = [subfolder, folder].into_iter().filter(|it| !it.is_empty()).collect();
         Self { filename: filename.into(), subfolder: folders.join("/"), area: area.into() }
+    }
+
+    /// From the name that a loader takes.
+    pub fn from_name(name: &str) -> Self {
+        let marked = AREAS
+            .into_iter()
+            .find_map(|area| Some((name.strip_suffix(&format!(" [{area}]"))?, area)));
+        let (path, area) = marked.unwrap_or((name, "input"));
+        Self::within("", path, area)
+    }
+
+    /// From a link to the media route.
+    pub fn from_link(link: &str) -> Option<Self> {
+        serde_urlencoded::from_str::<Address>(link.split_once("/media?")?.1).ok()?.file().ok()?
+    }
+
+    pub fn path(&self) -> String {
+        if self.subfolder.is_empty() {
+            self.filename.clone()
+        } else {
+            format!("{}/{}", self.subfolder, self.filename)
+        }
+    }
+
+    /// The name that a loader takes.
+    pub fn name(&self) -> String {
+        if self.area == "input" { self.path() } else { format!("{} [{}]", self.path(), self.area) }
+    }
+
+    /// Its route, without the plugin's prefix.
+    pub fn route(&self) -> String {
+        format!("/media?{}", self.query("file"))
+    }
+
+    /// A link for the plugin's own pages.
+    pub fn link(&self) -> String {
+        format!("/comfyui{}", self.route())
+    }
+
+    /// Likewise, to a picture's thumbnail. With an `etag` a browser can keep it for good.
+    pub fn thumbnail(&self, etag: Option<&str>) -> Option<String> {
+        let version =
+            etag.map(|etag| format!("&v={}", crate::server::segment(etag))).unwrap_or_default();
+        let is_picture = self.mime_type().is_some_and(crate::picture::is_readable);
+        is_picture.then(|| format!("/comfyui/thumbnail?{}{version}", self.query("file")))
+    }
+
+    /// A file that is gone is a 404; anything else is the server's trouble.
+    pub fn failure(&self, error: &ServerError) -> Error {
+        match (error.is_not_found(), self.area.as_str()) {
+            (false, _) => Error::upstream(error),
+            (true, "input") => {
+                Error::not_found(format!("{} is not on the server. Upload it.", self.filename))
+            }
+            (true, _) => Error::not_found(format!(
+                "{} is no longer on the server. To make it again, call comfyui_job with action free, then rerun.",
+                self.filename
+            )),
+        }
     }
 
     /// The query that names it, with the file's name under `key`.
@@ -98,6 +185,22 @@ impl File {
             Some("audio") => Kind::Audio,
             _ => Kind::Other,
         }
+    }
+}
+
+impl Media {
+    /// The version of its file, where that was recorded.
+    pub fn etag(&self) -> Option<&str> {
+        self.rest.get("etag")?.as_str()
+    }
+
+    /// Sets `url`, the `name` that a loader takes and, for a picture, `thumbnail`.
+    pub fn link(&mut self) {
+        let (file, thumbnail) = (&self.file, self.file.thumbnail(self.etag()));
+        let links =
+            [("url", Some(file.link())), ("name", Some(file.name())), ("thumbnail", thumbnail)];
+        self.rest
+            .extend(links.into_iter().filter_map(|(key, link)| Some((key.into(), link?.into()))));
     }
 }
 
@@ -152,8 +255,20 @@ fn as_file(key: &str, item: &Value) -> Option<(File, Object)> {
     );
     let mut rest = item.as_object()?.clone();
     rest.retain(|key, _| {
-        !["filename", "subfolder", "type", "node", "index", "kind", "url", "path", "error"]
-            .contains(&key.as_str())
+        ![
+            "filename",
+            "subfolder",
+            "type",
+            "node",
+            "index",
+            "kind",
+            "url",
+            "path",
+            "error",
+            "name",
+            "etag",
+        ]
+        .contains(&key.as_str())
     });
     Some((file, rest))
 }

@@ -31,6 +31,15 @@ pub struct Settings {
     pub max_media_bytes: usize,
     /// The origin of media links. Empty means the harness's own.
     pub media_host: String,
+    /// How many assets one page of the gallery has. None is ever dropped.
+    #[schemars(range(min = 1, max = 10_000))]
+    pub max_assets: usize,
+    /// The folder of the skill packs. Empty means skills in the plugin's folder. Packs are not moved.
+    pub skills_dir: String,
+    /// ComfyUI's output folder. With it, deleting an asset deletes its files too.
+    output_dir: String,
+    /// The folders in which ComfyUI is installed. They are only reported to the agent.
+    pub comfyui_dirs: Vec<String>,
     /// The plugin's folder. Empty means data/dsh-comfyui in the home.
     data_dir: String,
 }
@@ -48,6 +57,10 @@ impl Default for Settings {
             max_media_items: 12,
             max_media_bytes: 64 << 20,
             media_host: String::new(),
+            max_assets: 200,
+            skills_dir: String::new(),
+            output_dir: String::new(),
+            comfyui_dirs: Vec::new(),
             data_dir: String::new(),
         }
     }

@@ -2,9 +2,10 @@
 
 use comfyui_graph::embedded::{self, Embedded};
 use comfyui_graph::{Chance, LocalTime, nearest};
-use dsh_wasm_sdk::{Call, Offload, Result, bail};
+use dsh_wasm_sdk::{Call, Error, Offload, Result, bail};
+use serde_json::value::RawValue;
 
-use crate::runs::Workflow;
+use crate::runs::{Draft, Values, Workflow};
 use crate::server::Server;
 use crate::templates::Template;
 
@@ -16,11 +17,64 @@ const MAX_FILE_BYTES: u64 = 512 << 20;
 pub const EXTRACT: Offload<(), Embedded> =
     Offload::new("extract-workflow", |(), file| Ok((embedded::extract(&file), Vec::new())));
 
-pub struct Dice;
+/// Equal dice throw equal numbers.
+#[derive(Clone)]
+pub struct Dice(fastrand::Rng);
+
+impl Default for Dice {
+    fn default() -> Self {
+        Self(fastrand::Rng::with_seed(dsh_wasm_sdk::random()))
+    }
+}
 
 impl Chance for Dice {
     fn below(&mut self, bound: u64) -> u64 {
-        dsh_wasm_sdk::random() % bound.max(1)
+        self.0.u64(..bound.max(1))
+    }
+}
+
+/// The four ways in which a tool is given a workflow.
+pub struct Given {
+    pub template: Option<String>,
+    pub canvas: Option<String>,
+    pub file: Option<String>,
+    pub workflow: Option<Box<RawValue>>,
+}
+
+impl Given {
+    pub fn is_none(&self) -> bool {
+        [&self.template, &self.canvas, &self.file].iter().all(|it| it.is_none())
+            && self.workflow.is_none()
+    }
+
+    /// With the path of the canvas, if it is one of those saved in ComfyUI.
+    pub async fn read(
+        self,
+        values: Values,
+        server: &Server,
+        call: &Call,
+    ) -> Result<(Draft, Option<String>)> {
+        const CUSTOM: &str = "custom workflow";
+        let mut saved = None;
+        let (workflow, name, origin) = match (self.template, self.canvas, self.file, self.workflow)
+        {
+            (Some(name), None, None, None) => {
+                (from_template(name.trim(), server).await?, name.clone(), name)
+            }
+            (None, Some(name), None, None) => {
+                let (workflow, path) = from_saved(&name, server).await?;
+                saved = Some(path);
+                (workflow, name.clone(), name)
+            }
+            (None, None, Some(path), None) => (from_file(&path, call).await?, CUSTOM.into(), path),
+            (None, None, None, Some(json)) => {
+                let bytes = Box::<str>::from(json).into_boxed_bytes().into();
+                (from_json(bytes, "workflow")?, CUSTOM.into(), "workflow".into())
+            }
+            _ => bail!("Give exactly one of template, canvas, file and workflow."),
+        };
+        let name = format!("comfyui {name}");
+        Ok((Draft { name, source: "tool", workflow: workflow.into(), origin, values }, saved))
     }
 }
 
@@ -45,7 +99,7 @@ pub fn from_json(bytes: Vec<u8>, origin: &str) -> Result<Workflow> {
     }
 }
 
-pub async fn from_file(path: &str, call: &Call) -> Result<Workflow> {
+async fn from_file(path: &str, call: &Call) -> Result<Workflow> {
     let file = call.read_file(path, MAX_FILE_BYTES).await?;
     if embedded::is_media(&file.read(0, embedded::SIGNATURE_BYTES as u64)) {
         return Ok(Workflow::Recorded(EXTRACT.run(&(), file).await?.0));
@@ -53,9 +107,9 @@ pub async fn from_file(path: &str, call: &Call) -> Result<Workflow> {
     from_json(file.read(0, MAX_JSON_BYTES as u64 + 1), path)
 }
 
-/// A canvas that the user saved in ComfyUI. `.json` may be left out.
-pub async fn from_saved(name: &str, server: &Server) -> Result<Workflow> {
-    let (names, wanted) = (server.saved_canvases().await?, name.trim().replace('\\', "/"));
+/// A canvas that the user saved in ComfyUI. `.json` may be left out, so its path is given too.
+pub async fn from_saved(name: &str, server: &Server) -> Result<(Workflow, String)> {
+    let (names, wanted) = (server.saved_names().await?, name.trim().replace('\\', "/"));
     let wanted = wanted.strip_prefix("workflows/").unwrap_or(&wanted);
     let is_named = |path: &str| {
         path == wanted || path.rsplit_once('.').is_some_and(|(stem, _)| stem == wanted)
@@ -65,8 +119,13 @@ pub async fn from_saved(name: &str, server: &Server) -> Result<Workflow> {
         found.extend(names.iter().filter(|path| path.rsplit('/').next().is_some_and(is_named)));
     }
     match found[..] {
-        [path] => from_json(server.saved_canvas(path, MAX_JSON_BYTES).await?, path),
-        [] => bail!("ComfyUI has no saved canvas {name}. It has {}.", nearest(name, &names)),
+        [path] => {
+            Ok((from_json(server.saved_canvas(path, MAX_JSON_BYTES).await?, path)?, path.clone()))
+        }
+        [] => Err(Error::not_found(format!(
+            "ComfyUI has no saved canvas {name}. It has {}.",
+            nearest(name, &names)
+        ))),
         _ => {
             bail!("Several saved canvases are called {name}. Name one of {}.", nearest(name, found))
         }
@@ -74,7 +133,7 @@ pub async fn from_saved(name: &str, server: &Server) -> Result<Workflow> {
 }
 
 /// One of ours, or one of the server's official templates.
-pub async fn from_template(name: &str, server: &Server) -> Result<Workflow> {
+async fn from_template(name: &str, server: &Server) -> Result<Workflow> {
     if let Some(template) = Template::named(name) {
         return Ok(Workflow::Template(template, template.prompt(dsh_wasm_sdk::random() as u32)));
     }

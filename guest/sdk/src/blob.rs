@@ -9,4 +9,9 @@ impl Blob {
         blob.append(bytes).map_err(Error::new)?;
         Ok(blob)
     }
+
+    /// All of it, in the plugin's memory.
+    pub fn to_vec(&self) -> Vec<u8> {
+        self.read(0, u64::MAX)
+    }
 }

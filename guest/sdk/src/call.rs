@@ -55,6 +55,12 @@ impl Call {
         self.handle.read_file(path.into(), max_bytes).await.map_err(Error::new)
     }
 
+    /// Makes a new file in the workspace, at a path or in a folder that stands in the call's
+    /// arguments, and gives its path.
+    pub async fn save_file(&self, path: &str, file: SharedFile) -> Result<String> {
+        self.handle.save_file(path.into(), file).await.map_err(Error::new)
+    }
+
     /// Hands the caller a file that a route serves, as a signed link or a local copy.
     pub async fn share(&self, file: SharedFile) -> Result<Location> {
         self.handle.share(file).await.map_err(Error::new)

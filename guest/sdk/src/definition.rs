@@ -98,6 +98,7 @@ impl<P: Plugin> Definition<P> {
                 directories: Vec::new(),
                 secrets: Vec::new(),
                 data_directory_setting: None,
+                reveals_folders: false,
             },
         };
         Self { described, tools: Vec::new(), router: Router::default(), tasks: Vec::new() }
@@ -109,7 +110,8 @@ impl<P: Plugin> Definition<P> {
         self
     }
 
-    /// Serves `path` under `/<plugin name>`. A GET route answers HEAD too.
+    /// Serves `path` under `/<plugin name>`. A GET route answers HEAD too, and a final `*` stands for any
+    /// rest that no other route has.
     pub fn route(
         mut self,
         method: Method,
@@ -153,8 +155,24 @@ impl<P: Plugin> Definition<P> {
 
     /// Asks for the directory in a setting. It appears at `/granted/<setting>`.
     pub fn directory(mut self, setting: &str, writable: bool) -> Self {
-        let grant = wit::DirectoryGrant { setting: setting.into(), writable };
+        let grant = wit::DirectoryGrant { setting: setting.into(), writable, fallback: None };
         self.described.capabilities.directories.push(grant);
+        self
+    }
+
+    /// Asks for a writable directory that takes the place of the folder `name` in the plugin's own.
+    /// The `/config` route reports the one in use under `config_key`.
+    pub fn movable_folder(mut self, setting: &str, name: &str, config_key: &str) -> Self {
+        let fallback =
+            Some(wit::FallbackFolder { name: name.into(), config_key: config_key.into() });
+        let grant = wit::DirectoryGrant { setting: setting.into(), writable: true, fallback };
+        self.described.capabilities.directories.push(grant);
+        self
+    }
+
+    /// Asks to show its folders in the file manager, with [`crate::files::reveal`].
+    pub fn reveals_folders(mut self) -> Self {
+        self.described.capabilities.reveals_folders = true;
         self
     }
 

@@ -25,6 +25,21 @@ impl Error {
         Self { message: message.into(), status }
     }
 
+    /// The caller's input is wrong: 400.
+    pub fn invalid(message: impl Into<String>) -> Self {
+        Self::with_status(StatusCode::BAD_REQUEST, message)
+    }
+
+    /// 404.
+    pub fn not_found(message: impl Into<String>) -> Self {
+        Self::with_status(StatusCode::NOT_FOUND, message)
+    }
+
+    /// A server that the plugin depends on has failed: 502.
+    pub fn upstream(cause: impl fmt::Display) -> Self {
+        Self::with_status(StatusCode::BAD_GATEWAY, cause.to_string())
+    }
+
     pub fn status(&self) -> StatusCode {
         self.status
     }

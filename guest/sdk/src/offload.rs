@@ -28,11 +28,11 @@ where
         Self { name, function }
     }
 
-    pub async fn run(&self, value: &A, bytes: Blob) -> Result<(R, Vec<u8>)> {
-        let output = offload::run(self.name.into(), serde_json::to_string(value)?, bytes)
+    pub async fn run(&self, value: &A, bytes: Blob) -> Result<(R, Blob)> {
+        let (json, bytes) = offload::run(self.name.into(), serde_json::to_string(value)?, bytes)
             .await
             .map_err(Error::new)?;
-        Ok((serde_json::from_str(&output.json)?, output.bytes))
+        Ok((serde_json::from_str(&json)?, bytes))
     }
 
     pub(crate) fn performer(self) -> (&'static str, Performer) {

@@ -1,6 +1,7 @@
 //! What a tool answers.
 
 use serde::Serialize;
+use serde_json::Value;
 
 use crate::bindings::exports::dsh_wasm::plugin::tools as wit;
 use crate::{Error, Result};
@@ -17,6 +18,12 @@ impl Output {
     pub fn structured(mut self, value: &impl Serialize) -> Result<Self> {
         self.0.structured = Some(serde_json::to_string(value)?);
         Ok(self)
+    }
+
+    /// Puts the structured result into another.
+    pub fn wrapped(self, wrap: impl FnOnce(Value) -> Value) -> Result<Self> {
+        let inner = serde_json::from_str(self.0.structured.as_deref().unwrap_or("null"))?;
+        self.structured(&wrap(inner))
     }
 
     pub fn image(mut self, mime_type: &str, data: Vec<u8>) -> Self {

@@ -7,8 +7,10 @@ use futures::future::LocalBoxFuture;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::http::{HeaderValue, Method, Request, Response, StatusCode, header};
-use crate::{Error, Result};
+use crate::http::{Body, Failure, HeaderValue, Method, Request, Response, StatusCode, header};
+use crate::{Blob, Error, Result};
+
+const JSON: &str = "application/json";
 
 type Handler<P> = Box<dyn Fn(Rc<P>, Request) -> LocalBoxFuture<'static, Result<Response>>>;
 
@@ -41,7 +43,7 @@ impl<P: 'static> Router<P> {
         };
         answered.unwrap_or_else(|error| {
             let body = serde_json::json!({ "error": error.to_string() });
-            let mut response = json_bytes(body.to_string().into_bytes());
+            let mut response = answer(JSON, body.to_string().into_bytes());
             *response.status_mut() = error.status();
             response
         })
@@ -50,12 +52,14 @@ impl<P: 'static> Router<P> {
     fn find(&self, request: &Request) -> Result<&Handler<P>> {
         let (method, path) = (request.method(), request.uri().path());
         let wanted = if method == Method::HEAD { &Method::GET } else { method };
-        let mut on_path = self.0.iter().filter(|route| route.1 == path).peekable();
+        let is_exact = self.0.iter().any(|route| route.1 == path);
+        let fits = |pattern: &str| match pattern.strip_suffix('*') {
+            Some(start) => !is_exact && path.starts_with(start),
+            None => pattern == path,
+        };
+        let mut on_path = self.0.iter().filter(|route| fits(route.1)).peekable();
         if on_path.peek().is_none() {
-            return Err(Error::with_status(
-                StatusCode::NOT_FOUND,
-                format!("No route is at {path}."),
-            ));
+            return Err(Error::not_found(format!("No route is at {path}.")));
         }
         let route = on_path.find(|route| route.0 == wanted).ok_or_else(|| {
             let message = format!("{path} does not take {method}.");
@@ -67,20 +71,48 @@ impl<P: 'static> Router<P> {
 
 /// The query of a request. One that does not fit `T` is a 400.
 pub fn query<T: DeserializeOwned>(request: &Request) -> Result<T> {
-    serde_urlencoded::from_str(request.uri().query().unwrap_or_default()).map_err(|error| {
-        Error::with_status(StatusCode::BAD_REQUEST, format!("The query is not valid: {error}."))
-    })
+    serde_urlencoded::from_str(request.uri().query().unwrap_or_default())
+        .map_err(|error| Error::invalid(format!("The query is not valid: {error}.")))
+}
+
+/// The body of a request. One above `max_bytes` is a 413, as soon as that shows.
+pub async fn bytes(request: Request, max_bytes: usize) -> Result<Vec<u8>> {
+    admit(request, max_bytes)?.bytes(max_bytes).await.map_err(unreadable)
+}
+
+/// Like [`bytes`], outside the plugin's memory.
+pub async fn blob(request: Request, max_bytes: usize) -> Result<Blob> {
+    admit(request, max_bytes)?.into_blob(max_bytes).await.map_err(unreadable)
+}
+
+fn admit(request: Request, max_bytes: usize) -> Result<Body> {
+    let declared = request.headers().get(header::CONTENT_LENGTH);
+    match declared.and_then(|length| length.to_str().ok()?.parse::<u64>().ok()) {
+        Some(length) if length > max_bytes as u64 => Err(unreadable(Failure::TooLarge(max_bytes))),
+        _ => Ok(request.into_body()),
+    }
+}
+
+fn unreadable(failure: Failure) -> Error {
+    match failure {
+        Failure::TooLarge(limit) => Error::with_status(
+            StatusCode::PAYLOAD_TOO_LARGE,
+            format!("This request may have {} MiB at most.", limit as f64 / f64::from(1 << 20)),
+        ),
+        failure => Error::invalid(format!("The request was cut off: {failure}.")),
+    }
+}
+
+/// An answer of this type that is not cached.
+pub fn answer(content_type: &'static str, body: impl Into<Body>) -> Response {
+    let mut response = Response::new(body.into());
+    let headers = response.headers_mut();
+    headers.insert(header::CONTENT_TYPE, HeaderValue::from_static(content_type));
+    headers.insert(header::CACHE_CONTROL, HeaderValue::from_static("no-store"));
+    response
 }
 
 /// An answer in JSON that is not cached.
 pub fn json(value: &impl Serialize) -> Result<Response> {
-    Ok(json_bytes(serde_json::to_vec(value)?))
-}
-
-fn json_bytes(bytes: Vec<u8>) -> Response {
-    let mut response = Response::new(bytes.into());
-    let headers = response.headers_mut();
-    headers.insert(header::CONTENT_TYPE, HeaderValue::from_static("application/json"));
-    headers.insert(header::CACHE_CONTROL, HeaderValue::from_static("no-store"));
-    response
+    Ok(answer(JSON, serde_json::to_vec(value)?))
 }

@@ -1,9 +1,13 @@
-//! A transactional store for records that grow without bound. Values are JSON, keys are strings.
+//! A transactional store for records that grow without bound. Keys are strings, and values are JSON
+//! unless their table is one of [`Raw`] bytes.
 
+use std::cell::RefCell;
 use std::marker::PhantomData;
-use std::path::Path;
+use std::ops::Range;
+use std::path::PathBuf;
+use std::rc::Rc;
 
-use redb::{ReadableDatabase, ReadableTable, TableDefinition, TableError};
+use redb::{Database, ReadableDatabase, ReadableTable, TableDefinition, TableError};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -14,8 +18,6 @@ const CACHE_BYTES: usize = 1 << 20;
 
 const FORMAT: Table<u32> = Table::new("format");
 
-type Rows = redb::ReadOnlyTable<&'static str, &'static [u8]>;
-
 /// A named set of values of one type.
 pub struct Table<T>(TableDefinition<'static, &'static str, &'static [u8]>, PhantomData<T>);
 
@@ -25,45 +27,129 @@ impl<T> Table<T> {
     }
 }
 
-pub struct Store(redb::Database);
+/// Marks a table whose values are bytes.
+pub enum Raw {}
+
+/// All keys that start with `prefix`.
+pub fn starting(prefix: &str) -> Range<String> {
+    prefix.into()..format!("{prefix}{}", char::MAX)
+}
+
+/// The file is opened on first use. One that cannot be opened, or that holds another version of
+/// the format, is left untouched, and each use says so.
+pub struct Store {
+    path: PathBuf,
+    shown: String,
+    version: u32,
+    database: RefCell<Option<Rc<Database>>>,
+}
 
 impl Store {
-    /// Opens or creates a store. One that holds another `version` of the format is left untouched.
-    pub fn open(path: &Path, version: u32) -> Result<Self> {
-        let store = Self(redb::Builder::new().set_cache_size(CACHE_BYTES).create(path)?);
-        match store.get(&FORMAT, "version")? {
-            None => store.write(|changes| changes.put(&FORMAT, "version", &version))?,
-            Some(found) if found == version => {}
-            Some(found) => bail!("it has format {found}, and this version reads format {version}"),
-        }
-        Ok(store)
+    /// `shown` is the file's path as the user knows it.
+    pub fn new(path: PathBuf, shown: String, version: u32) -> Self {
+        Self { path, shown, version, database: None.into() }
+    }
+
+    /// Call this on stopping: the next start checks the whole of a file that was not closed.
+    pub fn close(&self) {
+        self.database.take();
     }
 
     pub fn get<T: DeserializeOwned>(&self, table: &Table<T>, key: &str) -> Result<Option<T>> {
-        let Some(rows) = self.rows(table)? else { return Ok(None) };
-        let value = rows.get(key)?;
-        Ok(value.map(|value| serde_json::from_slice(value.value())).transpose()?)
+        self.bytes(table, key)?.map(|bytes| Ok(serde_json::from_slice(&bytes)?)).transpose()
     }
 
-    /// All keys of a table, in order.
-    pub fn keys<T>(&self, table: &Table<T>) -> Result<Vec<String>> {
-        let Some(rows) = self.rows(table)? else { return Ok(Vec::new()) };
-        rows.iter()?.map(|row| Ok(row?.0.value().to_owned())).collect()
+    pub fn bytes<T>(&self, table: &Table<T>, key: &str) -> Result<Option<Vec<u8>>> {
+        let Some(rows) = rows(&*self.database()?, table.0)? else { return Ok(None) };
+        Ok(rows.get(key)?.map(|value| value.value().to_vec()))
     }
 
-    /// Makes all of the changes or none. They are on disk when this returns.
-    pub fn write(&self, change: impl FnOnce(&Changes) -> Result<()>) -> Result<()> {
-        let changes = Changes(self.0.begin_write()?);
-        change(&changes)?;
-        Ok(changes.0.commit()?)
+    /// The keys and values in a range, in order.
+    pub fn range<T: DeserializeOwned>(
+        &self,
+        table: &Table<T>,
+        keys: Range<String>,
+    ) -> Result<Vec<(String, T)>> {
+        let mut found = Vec::new();
+        self.scan(table, keys, &mut |key, bytes| {
+            found.push((key.into(), serde_json::from_slice(bytes)?));
+            Ok(())
+        })?;
+        Ok(found)
     }
 
-    fn rows<T>(&self, table: &Table<T>) -> Result<Option<Rows>> {
-        match self.0.begin_read()?.open_table(table.0) {
-            Err(TableError::TableDoesNotExist(_)) => Ok(None),
-            opened => opened.map(Some).map_err(Error::from),
+    /// Like [`Self::range`], without copying or parsing.
+    pub fn scan<T>(
+        &self,
+        table: &Table<T>,
+        keys: Range<String>,
+        visit: &mut dyn FnMut(&str, &[u8]) -> Result<()>,
+    ) -> Result<()> {
+        let Some(rows) = rows(&*self.database()?, table.0)? else { return Ok(()) };
+        for row in rows.range(keys.start.as_str()..keys.end.as_str())? {
+            let (key, value) = row?;
+            visit(key.value(), value.value())?;
         }
+        Ok(())
     }
+
+    /// Makes all of the changes or none. They are on disk when this returns. Until then, reading
+    /// shows the state before them.
+    pub fn write(&self, change: impl FnOnce(&Changes) -> Result<()>) -> Result<()> {
+        commit(&*self.database()?, change).map_err(|error| {
+            // After a failed write, as on a full disk, only a newly opened file takes another.
+            self.close();
+            Error::new(format!(
+                "Cannot write {}: {error}. Check the disk's free space.",
+                self.shown
+            ))
+        })
+    }
+
+    fn database(&self) -> Result<Rc<Database>> {
+        if let Some(database) = &*self.database.borrow() {
+            return Ok(database.clone());
+        }
+        let database = self.open().map_err(|error| {
+            Error::new(format!(
+                "Cannot open {}: {error}. Check the disk's free space. If the file is damaged, move it away to start without its records.",
+                self.shown
+            ))
+        })?;
+        Ok(self.database.borrow_mut().insert(database.into()).clone())
+    }
+
+    fn open(&self) -> Result<Database> {
+        let database = redb::Builder::new().set_cache_size(CACHE_BYTES).create(&self.path)?;
+        let found = match rows(&database, FORMAT.0)? {
+            Some(rows) => rows.get("version")?.map(|it| serde_json::from_slice::<u32>(it.value())),
+            None => None,
+        };
+        match found.transpose()? {
+            None => commit(&database, |changes| changes.put(&FORMAT, "version", &self.version))?,
+            Some(found) if found == self.version => {}
+            Some(found) => {
+                bail!("it has format {found}, and this version reads format {}", self.version)
+            }
+        }
+        Ok(database)
+    }
+}
+
+fn rows(
+    database: &Database,
+    table: TableDefinition<&'static str, &'static [u8]>,
+) -> Result<Option<redb::ReadOnlyTable<&'static str, &'static [u8]>>> {
+    match database.begin_read()?.open_table(table) {
+        Err(TableError::TableDoesNotExist(_)) => Ok(None),
+        opened => opened.map(Some).map_err(Error::from),
+    }
+}
+
+fn commit(database: &Database, change: impl FnOnce(&Changes) -> Result<()>) -> Result<()> {
+    let changes = Changes(database.begin_write()?);
+    change(&changes)?;
+    Ok(changes.0.commit()?)
 }
 
 /// The changes of one transaction.
@@ -71,7 +157,11 @@ pub struct Changes(redb::WriteTransaction);
 
 impl Changes {
     pub fn put<T: Serialize>(&self, table: &Table<T>, key: &str, value: &T) -> Result<()> {
-        self.0.open_table(table.0)?.insert(key, serde_json::to_vec(value)?.as_slice())?;
+        self.put_bytes(table, key, &serde_json::to_vec(value)?)
+    }
+
+    pub fn put_bytes<T>(&self, table: &Table<T>, key: &str, value: &[u8]) -> Result<()> {
+        self.0.open_table(table.0)?.insert(key, value)?;
         Ok(())
     }
 

@@ -10,6 +10,11 @@ pub fn spawn(future: impl Future<Output = ()> + 'static) {
     wit_bindgen::spawn_local(future);
 }
 
+/// Lets the plugin's other calls take a turn.
+pub async fn pause() {
+    sleep(Duration::from_nanos(1)).await;
+}
+
 pub async fn sleep(duration: Duration) {
     let nanoseconds = u64::try_from(duration.as_nanos()).unwrap_or(u64::MAX);
     wasip3::clocks::monotonic_clock::wait_for(nanoseconds).await;

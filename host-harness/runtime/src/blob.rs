@@ -46,6 +46,10 @@ impl blobs::HostBlob for Sandbox {
         Ok(claimed)
     }
 
+    fn size(&mut self, blob: Resource<Blob>) -> Result<u64> {
+        Ok(self.table.get(&blob)?.0.len() as u64)
+    }
+
     fn read(&mut self, blob: Resource<Blob>, offset: u64, length: u64) -> Result<Vec<u8>> {
         let Blob(bytes) = self.table.get(&blob)?;
         let [start, end] =

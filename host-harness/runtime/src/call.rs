@@ -1,6 +1,6 @@
 //! One tool call: what a front end brings to it and what it gets back.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Result, ensure};
@@ -15,12 +15,20 @@ use crate::{Context, Home, Image, Location, Object, Plugin, SharedFile, Workspac
 
 /// The services that a front end lends to a call.
 pub trait Caller: Send + Sync {
-    /// Asked only when the plugin reads a file.
+    /// Asked only when the plugin reads or saves a file.
     fn workspace(&self) -> BoxFuture<'_, Result<Workspace>>;
 
     /// Makes a link to, or a copy of, a file that `plugin` serves.
     fn share<'a>(&'a self, plugin: &'a Plugin, file: SharedFile)
     -> BoxFuture<'a, Result<Location>>;
+
+    /// Copies such a file into a folder that has been checked, and replaces nothing.
+    fn save<'a>(
+        &'a self,
+        plugin: &'a Plugin,
+        file: SharedFile,
+        folder: PathBuf,
+    ) -> BoxFuture<'a, Result<PathBuf>>;
 }
 
 pub struct Call {
@@ -80,9 +88,27 @@ impl OpenCall {
         max_bytes: u64,
         home: &Home,
     ) -> Result<Vec<u8>> {
+        self.workspace_for(path).await?.read(Path::new(path), max_bytes, home).await
+    }
+
+    pub(crate) async fn save_file(
+        &self,
+        path: &str,
+        mut file: SharedFile,
+        home: &Home,
+    ) -> Result<PathBuf> {
+        let mut folder = self.workspace_for(path).await?.destination(Path::new(path), home)?;
+        if folder.extension().is_some() && !folder.is_dir() && !path.ends_with(['/', '\\']) {
+            file.name = folder.file_name().unwrap_or_default().to_string_lossy().into();
+            folder.pop();
+        }
+        self.call.caller.save(&self.plugin, file, folder).await
+    }
+
+    async fn workspace_for(&self, path: &str) -> Result<Workspace> {
         self.ensure_open()?;
         ensure!(names(&self.arguments, path), "{path} is not named in the call's arguments.");
-        self.call.caller.workspace().await?.read(Path::new(path), max_bytes, home).await
+        self.call.caller.workspace().await
     }
 
     pub(crate) async fn share(&self, file: SharedFile) -> Result<Location> {

@@ -46,6 +46,9 @@ pub struct Grants {
     pub(crate) directories: Vec<DirectoryGrant>,
     /// The variables that the plugin may read, by the setting that names each.
     pub(crate) secrets: BTreeMap<String, String>,
+    /// For each directory that has a fallback, the folder in use, by its key in `/config`.
+    pub folders_in_use: BTreeMap<String, PathBuf>,
+    reveals_folders: bool,
 }
 
 #[derive(Clone, Debug)]
@@ -75,7 +78,7 @@ impl Grants {
         let named = |key: &str| format!("{}.{key}", manifest.name);
         let folder = |key: &str| directory(text(key), home).with_context(|| named(key));
         let wanted = &manifest.capabilities;
-        let mut grants = Self::default();
+        let mut grants = Self { reveals_folders: wanted.reveals_folders, ..Self::default() };
 
         for grant in wanted.origins.iter().filter(|grant| !text(&grant.setting).is_empty()) {
             let origin =
@@ -100,17 +103,39 @@ impl Grants {
         };
         grants.directories.push(DirectoryGrant {
             guest_path: "/data".into(),
-            host_path,
+            host_path: host_path.clone(),
             writable: true,
         });
-        for grant in wanted.directories.iter().filter(|grant| !text(&grant.setting).is_empty()) {
-            grants.directories.push(DirectoryGrant {
+        for grant in &wanted.directories {
+            let path = text(&grant.setting);
+            let unset =
+                path.is_empty() || grant.fallback.is_some() && Path::new(path).is_relative();
+            let granted = if unset { None } else { Some(folder(&grant.setting)?) };
+            if let Some(fallback) = &grant.fallback {
+                let used = granted.clone().unwrap_or_else(|| host_path.join(&fallback.name));
+                grants.folders_in_use.insert(fallback.config_key.clone(), used);
+            }
+            grants.directories.extend(granted.map(|host_path| DirectoryGrant {
                 guest_path: format!("/granted/{}", grant.setting),
-                host_path: folder(&grant.setting)?,
+                host_path,
                 writable: grant.writable,
-            });
+            }));
         }
         Ok(grants)
+    }
+
+    /// Makes the writable ones. The plugin runs without a further one that is out of reach, as on
+    /// a drive that is not mounted.
+    pub(crate) fn open_directories(mut self) -> Result<Vec<DirectoryGrant>> {
+        let open = |grant: &DirectoryGrant| {
+            let path = &grant.host_path;
+            let made = if grant.writable { fs::create_dir_all(path) } else { Ok(()) };
+            made.and_then(|()| fs::read_dir(path))
+                .with_context(|| format!("cannot open {}", path.display()))
+        };
+        self.directories.first().map(open).transpose()?;
+        self.directories.retain(|it| open(it).inspect_err(|it| tracing::warn!("{it:#}")).is_ok());
+        Ok(self.directories)
     }
 
     pub(crate) fn for_origin(&self, origin: &Origin) -> Option<&OriginGrant> {
@@ -145,7 +170,9 @@ impl Grants {
                 if credentials.get(variable).is_some() { "set" } else { "not set" }
             )
         });
-        origins.chain(directories).chain(secrets).collect()
+        let reveals =
+            self.reveals_folders.then(|| "may show its folders in the file manager".into());
+        origins.chain(directories).chain(reveals).chain(secrets).collect()
     }
 }
 
@@ -156,12 +183,7 @@ fn directory(text: &str, home: &Home) -> Result<PathBuf> {
         path.is_absolute() && !path.components().any(|part| part == Component::ParentDir),
         "expected an absolute path without `..`, not {text:?}"
     );
-    let real = path.ancestors().find_map(|existing| {
-        let mut real = dunce::canonicalize(existing).ok()?;
-        real.extend(path.strip_prefix(existing).ok()?);
-        Some(real)
-    });
-    let real = real.with_context(|| format!("no part of {text} exists"))?;
+    let real = real_path(path).with_context(|| format!("no part of {text} exists"))?;
     let private = dunce::canonicalize(home.private())?;
     ensure!(
         !private.starts_with(&real) && !real.starts_with(&private),
@@ -169,4 +191,12 @@ fn directory(text: &str, home: &Home) -> Result<PathBuf> {
         private.display()
     );
     Ok(real)
+}
+
+/// Follows the links in the part of a path that exists.
+pub(crate) fn real_path(path: &Path) -> Option<PathBuf> {
+    let existing = path.ancestors().find(|it| it.symlink_metadata().is_ok())?;
+    let (mut real, rest) = (dunce::canonicalize(existing).ok()?, path.strip_prefix(existing).ok()?);
+    real.extend(rest);
+    rest.components().all(|part| matches!(part, Component::Normal(_))).then_some(real)
 }

@@ -8,7 +8,9 @@ use wasmtime::{Result, ensure};
 use crate::bindings::dsh_wasm::plugin::log::Level;
 use crate::bindings::dsh_wasm::plugin::offload::Payload;
 use crate::bindings::dsh_wasm::plugin::websocket::{ConnectError, Message};
-use crate::bindings::dsh_wasm::plugin::{calls, clock, jobs, log, offload, secrets, websocket};
+use crate::bindings::dsh_wasm::plugin::{
+    calls, clock, folders, jobs, log, offload, secrets, websocket,
+};
 use crate::blob::Blob;
 use crate::call::OpenCall;
 use crate::sandbox::Sandbox;
@@ -84,6 +86,17 @@ impl<T> calls::HostCallWithStore<T> for Host {
     ) -> Result<Result<Location, String>> {
         Ok(get(accessor, &call)?.share(file).await.map_err(to_text))
     }
+
+    async fn save_file(
+        accessor: &Accessor<T, Self>,
+        call: Resource<OpenCall>,
+        path: String,
+        file: SharedFile,
+    ) -> Result<Result<String, String>> {
+        let runtime = accessor.with(|mut access| access.get().code.runtime.clone());
+        let saved = get(accessor, &call)?.save_file(&path, file, &runtime.home).await;
+        Ok(saved.map(|path| path.display().to_string()).map_err(to_text))
+    }
 }
 
 impl jobs::Host for Sandbox {}
@@ -121,6 +134,12 @@ impl clock::Host for Sandbox {
     }
 }
 
+impl folders::Host for Sandbox {
+    fn reveal(&mut self, path: String) -> Result<Result<(), String>> {
+        Ok(self.file_manager.reveal(&path).map_err(to_text))
+    }
+}
+
 impl secrets::Host for Sandbox {
     fn get(&mut self, setting: String) -> Result<Option<String>> {
         Ok(self.network.secret(&setting))
@@ -149,12 +168,17 @@ impl<T> offload::HostWithStore<T> for Host {
         name: String,
         json: String,
         bytes: Resource<Blob>,
-    ) -> Result<Result<Payload, String>> {
+    ) -> Result<Result<(String, Resource<Blob>), String>> {
         let (code, running) =
             accessor.with(|mut it| (it.get().code.clone(), it.get().name.is_some()));
         ensure!(running, "only a running plugin can offload");
         let bytes = accessor.with(|mut access| access.get().take_blob(bytes))?;
-        Ok(code.offload(name, Payload { json, bytes }).await.map_err(to_text))
+        match code.offload(name, Payload { json, bytes }).await {
+            Ok(Payload { json, bytes }) => {
+                Ok(accessor.with(|mut access| access.get().add_blob(bytes))?.map(|it| (json, it)))
+            }
+            Err(error) => Ok(Err(to_text(error))),
+        }
     }
 }
 

@@ -9,6 +9,7 @@ mod blob;
 mod call;
 mod credentials;
 mod engine;
+mod file_manager;
 mod grants;
 mod imports;
 mod instance;

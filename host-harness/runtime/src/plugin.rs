@@ -15,6 +15,7 @@ use tokio_util::sync::CancellationToken;
 
 use crate::bindings::exports::dsh_wasm::plugin::lifecycle::Directory;
 use crate::call::OpenCall;
+use crate::file_manager::FileManager;
 use crate::instance::{Ending, Instance};
 use crate::network::Network;
 use crate::sandbox::Code;
@@ -217,9 +218,12 @@ impl Plugin {
 
     async fn start(&self, settings: Object) -> Result<Instance> {
         let Inner { code, manifest, grants, .. } = &*self.0;
-        let granted = self.grants().directories;
+        let granted = self.grants().open_directories()?;
         let network = Network::new(grants.subscribe(), code.runtime.credentials.clone());
-        let store = code.store(Some(manifest.name.clone()), &granted, network)?;
+        let mut store = code.store(Some(manifest.name.clone()), &granted, network)?;
+        if manifest.capabilities.reveals_folders {
+            store.data_mut().file_manager = FileManager::new(&granted);
+        }
         let instance = Instance::launch(&manifest.name, store)?;
 
         let settings = Value::from(settings).to_string();

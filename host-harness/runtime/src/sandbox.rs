@@ -8,6 +8,7 @@ use wasmtime::component::{InstancePre, ResourceTable};
 
 use crate::bindings::dsh_wasm::plugin::offload::Payload;
 use crate::bindings::exports::dsh_wasm::plugin::manifest::Description;
+use crate::file_manager::FileManager;
 use crate::grants::DirectoryGrant;
 use crate::limits::{Limiter, OutOfMemory};
 use crate::network::Network;
@@ -32,6 +33,7 @@ pub(crate) struct Sandbox {
     pub table: ResourceTable,
     pub wasi: Wasi,
     pub network: Network,
+    pub file_manager: FileManager,
     /// What the plugin said just before it trapped.
     pub last_words: Option<String>,
     pub blob_bytes: usize,
@@ -64,6 +66,7 @@ impl Code {
             table,
             wasi,
             network,
+            file_manager: FileManager::default(),
             last_words: None,
             blob_bytes: 0,
             limiter,

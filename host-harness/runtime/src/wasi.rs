@@ -34,9 +34,6 @@ impl Wasi {
         builder.allow_blocking_current_thread(true);
         for DirectoryGrant { guest_path, host_path, writable } in directories {
             let unusable = || format!("cannot open {}", host_path.display());
-            if *writable {
-                std::fs::create_dir_all(host_path).with_context(unusable)?;
-            }
             let rights = if *writable { FsPerms::ReadWrite } else { FsPerms::ReadOnly };
             let opened = builder.preopened_dir(host_path, guest_path, rights);
             opened.map_err(anyhow::Error::from).with_context(unusable)?;

@@ -1,10 +1,11 @@
-//! Which of the caller's files a call may read.
+//! Which of the caller's files a call may read, and where it may make new ones.
 
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 
 use crate::Home;
+use crate::grants::real_path;
 
 #[derive(Clone, Debug)]
 pub enum Workspace {
@@ -28,6 +29,29 @@ impl Workspace {
         let size = metadata.len();
         ensure!(size <= max_bytes, "{shown} has {size} bytes, and the limit is {max_bytes}.");
         tokio::fs::read(real).await.with_context(unreadable)
+    }
+
+    /// The real place for a new file or folder. A relative path starts from the first root.
+    pub(crate) fn destination(&self, path: &Path, home: &Home) -> Result<PathBuf> {
+        let (shown, roots) = (
+            path.display(),
+            match self {
+                Self::Typed(folder) => std::slice::from_ref(folder),
+                Self::Roots(roots) => roots,
+            },
+        );
+        let is_inside = |real: &PathBuf| {
+            matches!(self, Self::Typed(_))
+                || roots.iter().filter_map(|it| real_path(it)).any(|root| real.starts_with(root))
+        };
+        let real = roots.first().and_then(|root| real_path(&root.join(path))).filter(is_inside);
+        let real = real
+            .with_context(|| format!("{shown} is not in the workspace. Name a place inside it."))?;
+        ensure!(
+            !real.starts_with(home.root()),
+            "{shown} is inside the harness's home, where calls cannot save. Name another place."
+        );
+        Ok(real)
     }
 
     /// The real path, with links followed, so that none leads out.
@@ -84,6 +108,13 @@ mod tests {
             let real = root.join(&path).canonicalize().ok();
             let resolved = Workspace::Roots(vec![root.clone()]).resolve(&path).ok();
             prop_assert_eq!(resolved, real.filter(|real| real.starts_with(&root)));
+
+            let home = Home::open(&base.join("home")).unwrap();
+            if let Ok(place) = Workspace::Roots(vec![root.clone()]).destination(&path, &home)
+                && std::fs::create_dir_all(&place).is_ok()
+            {
+                prop_assert!(place.canonicalize().unwrap().starts_with(&root));
+            }
         }
     }
 }

@@ -179,6 +179,17 @@ impl Input {
         .map(|(_, kind)| kind)
     }
 
+    /// `int` or `float`, for a number.
+    pub fn number_kind(&self) -> Option<&'static str> {
+        let has = |kind| self.kind.split([',', ':']).any(|part| part == kind);
+        has("FLOAT").then_some("float").or(has("INT").then_some("int"))
+    }
+
+    /// The value of a new node's widget.
+    pub fn default_value(&self) -> Option<Value> {
+        crate::canvas::widgets::default(self)
+    }
+
     /// The names of the sockets of an input that grows.
     pub fn grown_names(&self) -> impl Iterator<Item = String> {
         let template = self
@@ -221,6 +232,11 @@ impl Input {
     pub fn branch(&self, key: &Value) -> Option<&[Input]> {
         let mut branches = self.options.iter().flatten().zip(&self.branches);
         branches.find(|(option, _)| *option == key).map(|(_, branch)| branch.as_slice())
+    }
+
+    /// The first dropdown that a key of a dynamic combo brings.
+    pub fn child(&self, key: &Value) -> Option<&Input> {
+        self.branch(key)?.iter().find(|input| input.kind == "COMBO")
     }
 
     /// The options as they read in a message.

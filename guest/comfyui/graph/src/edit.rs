@@ -47,7 +47,7 @@ pub fn apply(prompt: &mut Prompt, overrides: Overrides, definitions: &Definition
 
 /// A new key brings other inputs. Those that the caller did not give take their defaults, unless they
 /// have a value that still fits.
-fn follow_dynamic_combos(node: &mut Node, class: &Class, given: &[String]) {
+pub(crate) fn follow_dynamic_combos(node: &mut Node, class: &Class, given: &[String]) {
     let is_under = |name: &str| {
         given.iter().any(|combo| {
             name.strip_prefix(combo.as_str()).is_some_and(|rest| rest.starts_with('.'))
@@ -127,23 +127,28 @@ fn unknown_input(id: &str, node: &Node, class: &Class, name: &str) -> Option<Pro
 fn typed(value: &Value, input: &Input) -> Option<Value> {
     let text = value.as_str()?.trim();
     match input.kind.as_str() {
-        "INT" => integer(value).or_else(|| {
-            text.parse::<f64>()
-                .ok()
-                .filter(|it| it.abs() < 1e15)
-                .map(|it| (it.round() as i64).into())
-        }),
+        "INT" => whole_number(text),
         "FLOAT" => text.parse().ok().map(Value::Number),
-        "BOOLEAN" => match text.to_lowercase().as_str() {
-            "true" | "1" | "yes" | "on" => Some(true.into()),
-            "false" | "0" | "no" | "off" => Some(false.into()),
-            _ => None,
-        },
+        "BOOLEAN" => boolean(text),
         _ => {
             let options = input.options.as_ref().filter(|options| !options.contains(value))?;
             let parsed: Value = serde_json::from_str(text).ok()?;
             options.contains(&parsed).then_some(parsed)
         }
+    }
+}
+
+/// All 64 bits of an integer, or a decimal rounded.
+pub(crate) fn whole_number(text: &str) -> Option<Value> {
+    let rounded = || text.parse::<f64>().ok().filter(|it| it.abs() < 1e15).map(f64::round);
+    integer(&text.into()).or_else(|| Some((rounded()? as i64).into()))
+}
+
+pub(crate) fn boolean(text: &str) -> Option<Value> {
+    match text.to_lowercase().as_str() {
+        "true" | "1" | "yes" | "on" => Some(true.into()),
+        "false" | "0" | "no" | "off" => Some(false.into()),
+        _ => None,
     }
 }
 

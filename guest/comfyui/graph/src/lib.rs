@@ -14,6 +14,8 @@ mod packs;
 mod parameters;
 mod plan;
 mod prompt;
+mod request;
+mod seeds;
 mod source;
 
 pub use canvas::Titles;
@@ -23,9 +25,10 @@ pub use definition::{Class, Definitions, Input};
 pub use edit::Overrides;
 pub use names::nearest;
 pub use packs::{mend_loras, uses_lora_rows};
-pub use parameters::Parameter;
-pub use plan::{Plan, Request};
+pub use parameters::{Parameter, expose, recognise_in};
+pub use plan::Plan;
 pub use prompt::{Node, Prompt, Seed};
+pub use request::{Files, LoaderFile, Purpose, Request, Slot};
 pub use source::{Converted, MissingPacks, Source};
 
 pub type Object = serde_json::Map<String, serde_json::Value>;

@@ -1,32 +1,18 @@
 //! One run of a workflow: the caller's values, this run's seeds, and the canvas to send along.
 
-use indexmap::IndexMap;
 use rustc_hash::{FxHashMap, FxHashSet};
-use serde_json::Value;
 
-use crate::canvas::convert::{self, Conversion, Origin};
-use crate::canvas::model::{Control, Key, Place, Role};
+use crate::canvas::changes::{Texts, changes, edited_texts};
+use crate::canvas::convert::{self, Conversion};
+use crate::canvas::model::{Control, Role};
 use crate::canvas::resolve::{At, Resolver};
-use crate::canvas::{Canvas, flows, load, rewrite, text};
-use crate::parameters::{self, Hint, Hints, Target};
-use crate::source::{MissingPacks, Treatment, resolve_texts, treatment};
+use crate::canvas::{Canvas, flows, load, rewrite};
+use crate::parameters::{self, Hint, Hints, Target, WriteBack};
+use crate::source::{MissingPacks, resolve_texts};
 use crate::{
-    Analysis, Chance, Definitions, LocalTime, Object, Overrides, Parameter, Problem, Prompt,
-    Source, edit,
+    Analysis, Chance, Definitions, Input, LoaderFile, Object, Overrides, Parameter, Problem,
+    Prompt, Purpose, Request, Source, edit, seeds,
 };
-
-pub struct Request<'r> {
-    /// By a parameter's name, or as `<node title or id>.<input>`.
-    pub parameters: &'r Object,
-    pub overrides: &'r Overrides,
-    /// Runs only the flow with this index.
-    pub flow: Option<usize>,
-    /// Leaves numbers as they were saved, whatever their controls say.
-    pub keep_seeds: bool,
-    /// How often this canvas has run, for the controls `increment` and `decrement`.
-    pub earlier_runs: u64,
-    pub now: LocalTime,
-}
 
 #[derive(Default)]
 pub struct Plan {
@@ -40,6 +26,10 @@ pub struct Plan {
     pub warnings: Vec<Problem>,
     /// The texts that dynamic prompts came to.
     pub choices: Vec<String>,
+    /// Values that came from neither the caller nor the workflow.
+    pub notes: Vec<String>,
+    /// What was passed to loaders, each with the kind of file that is due.
+    pub files: Vec<(String, String)>,
     /// The inputs that the caller set, by node id and name.
     pub given: FxHashSet<Target>,
     /// Whether `earlier_runs` had an effect.
@@ -48,22 +38,38 @@ pub struct Plan {
 }
 
 impl Plan {
-    /// Returns the inputs that the caller set.
-    fn set_values(
+    /// The file that a name stands for, or the name as it is while that is not known.
+    pub(crate) fn load(&mut self, name: &str, kind: &str, request: &Request) -> LoaderFile {
+        self.files.extend((!name.is_empty()).then(|| (name.into(), kind.into())));
+        request.files.get(name).cloned().unwrap_or(LoaderFile { name: name.into(), size: None })
+    }
+
+    /// The value of each parameter in this run.
+    pub fn values(&self) -> Object {
+        let value = |it: &Parameter| self.prompt.nodes.get(&it.node_id)?.inputs.get(&it.input_key);
+        let values =
+            self.parameters.iter().filter_map(|it| Some((it.name.clone(), value(it)?.clone())));
+        values.filter(|(_, value)| !value.is_array()).collect()
+    }
+
+    /// What the caller set, by node and input. A library workflow's parameters are not among it.
+    fn overrides(
         &mut self,
-        prompt: &mut Prompt,
+        prompt: &Prompt,
         hints: &Hints,
-        definitions: &Definitions,
+        stored: bool,
         request: &Request,
-    ) -> FxHashSet<Target> {
-        self.parameters = parameters::recognise(prompt, definitions, hints);
+    ) -> Overrides {
         let mut overrides = Overrides::new();
         for (name, value) in request.parameters {
-            let is_integer =
-                self.parameters.iter().any(|it| it.name == *name && it.number_kind == Some("int"));
-            let fraction =
-                value.as_f64().filter(|it| is_integer && value.is_f64() && it.abs() < 1e15);
-            let value = fraction.map_or(value.clone(), |it| (it.round() as i64).into());
+            let parameter = self.parameters.iter().find(|it| it.name == *name);
+            if stored && parameter.is_some() {
+                continue;
+            }
+            let is_integer = parameter.is_some_and(|it| it.number_kind.as_deref() == Some("int"));
+            let rounded =
+                (is_integer && value.is_f64()).then(|| edit::whole_number(&value.to_string()));
+            let value = rounded.flatten().unwrap_or_else(|| value.clone());
             match parameters::targets(name, &self.parameters, prompt, hints) {
                 Ok(targets) => targets.into_iter().for_each(|(node, input)| {
                     _ = overrides.entry(node).or_default().insert(input, value.clone())
@@ -74,14 +80,44 @@ impl Plan {
         request.overrides.iter().for_each(|(node, values)| {
             overrides.entry(node.clone()).or_default().extend(values.clone())
         });
-        let given: FxHashSet<_> = overrides
+        overrides
+    }
+
+    fn set_values(
+        &mut self,
+        source: &Source,
+        prompt: &mut Prompt,
+        hints: &Hints,
+        definitions: &Definitions,
+        request: &Request,
+        chance: &mut dyn Chance,
+    ) {
+        self.parameters = match source.parameters {
+            Some(stored) => stored.to_vec(),
+            None => parameters::recognise(prompt, definitions, hints),
+        };
+        let mut overrides = self.overrides(prompt, hints, source.parameters.is_some(), request);
+        for (node, values) in &mut overrides {
+            for (input, value) in values {
+                let named =
+                    self.parameters.iter().find(|it| it.node_id == *node && it.input_key == *input);
+                let declared = prompt.input(definitions, node, input).and_then(Input::upload);
+                let kind = declared.map(str::to_owned).or_else(|| named?.upload.clone());
+                if let Some((kind, name)) = kind.zip(value.as_str()) {
+                    *value = self.load(name, &kind, request).name.into();
+                }
+            }
+        }
+        if let Some(stored) = source.parameters {
+            WriteBack { plan: self, prompt, definitions, request, overrides: &mut overrides }
+                .run(stored, chance);
+        }
+        self.given = overrides
             .iter()
             .flat_map(|(node, values)| values.keys().map(|input| (node.clone(), input.clone())))
             .collect();
         self.mistakes
             .extend(edit::apply(prompt, overrides, definitions).iter().map(Problem::to_string));
-        self.given.clone_from(&given);
-        given
     }
 }
 
@@ -95,7 +131,7 @@ impl Source<'_> {
         let from_canvas = self
             .canvas
             .as_ref()
-            .map(|canvas| plan_canvas(canvas, self.prompt.as_ref(), definitions, request, chance));
+            .map(|canvas| self.plan_canvas(canvas, definitions, request, chance));
         match (from_canvas, &self.prompt) {
             (Some(Ok(plan)), _) => Ok(plan),
             (Some(Err(error)), None) => Err(error),
@@ -106,69 +142,81 @@ impl Source<'_> {
                         .unwrap_or("Only a canvas has flows to choose from.".into()));
                 }
                 let (mut plan, mut prompt) = (Plan::default(), prompt.clone().unwrap_or_default());
-                plan.set_values(&mut prompt, &Hints::default(), definitions, request);
+                plan.set_values(self, &mut prompt, &Hints::default(), definitions, request, chance);
+                if let Some(repeat) = request.repeat {
+                    seeds::vary(&mut prompt, &plan.given, repeat, definitions, chance);
+                }
                 Ok(Plan { prompt, ..plan })
             }
         }
     }
-}
 
-/// With `recorded`, the prompt that made a picture, that prompt is run again, seeds and all.
-fn plan_canvas(
-    canvas: &Canvas,
-    recorded: Option<&Prompt>,
-    definitions: &Definitions,
-    request: &Request,
-    chance: &mut dyn Chance,
-) -> Result<Plan, String> {
-    let model = load::load(canvas, definitions, chance)?;
-    let resolver = Resolver::new(&model)?;
-    let mut conversion = convert::convert(&resolver)?;
-    let analysis = flows::analyse(&resolver, &conversion);
-    if let Some(recorded) = recorded {
-        conversion.adopt(recorded);
-    }
-    if let Some(index) = request.flow {
-        let flow = analysis.components.iter().find(|flow| flow.index == index);
-        let flow = flow.ok_or_else(|| {
-            format!("The canvas has flows 1 to {}, and no flow {index}.", analysis.components.len())
-        })?;
-        let members: FxHashSet<_> = flow.node_ids.iter().map(String::as_str).collect();
-        conversion.retain(|id| members.contains(id));
-    }
-    if conversion.prompt.nodes.is_empty() && conversion.warnings.is_empty() {
-        return Err(format!(
-            "Nothing on the canvas is active: {} nodes are bypassed, and the rest are muted or notes. Switch a flow on in ComfyUI.",
-            analysis.bypassed_count
-        ));
-    }
-
-    let mut plan = Plan {
-        analysis: Some(analysis),
-        packs: MissingPacks::of(&resolver, &conversion),
-        ..Plan::default()
-    };
-    let hints = hints(&resolver, &conversion, recorded.is_none());
-    let given = plan.set_values(&mut conversion.prompt, &hints, definitions, request);
-    if recorded.is_none() {
-        plan.counts_runs = !request.keep_seeds
-            && follow_controls(&mut conversion, &given, definitions, request.earlier_runs, chance);
-        resolve_texts(&resolver, &mut conversion, &given, request.now, chance);
-    }
-
-    let changes = changes(&mut conversion, &given, recorded.is_none().then_some(&mut plan.choices));
-    plan.canvas = Some(match serde_json::from_str(canvas.text) {
-        Ok(mut value) if !changes.is_empty() => {
-            rewrite::rewrite(&mut value, &model, &changes);
-            value.to_string()
+    /// Where there is a prompt too, as in a picture or a library, it is what runs.
+    fn plan_canvas(
+        &self,
+        canvas: &Canvas,
+        definitions: &Definitions,
+        request: &Request,
+        chance: &mut dyn Chance,
+    ) -> Result<Plan, String> {
+        let model = load::load(canvas, definitions, chance)?;
+        let resolver = Resolver::new(&model)?;
+        let mut conversion = convert::convert(&resolver)?;
+        let analysis = flows::analyse(&resolver, &conversion);
+        if let Some(recorded) = &self.prompt {
+            conversion.adopt(recorded);
         }
-        _ => canvas.text.into(),
-    });
-    Ok(Plan { prompt: conversion.prompt, warnings: conversion.warnings, ..plan })
-}
+        if let Some(index) = request.flow {
+            let flow = analysis.components.iter().find(|flow| flow.index == index);
+            let flow = flow.ok_or_else(|| {
+                format!(
+                    "The canvas has flows 1 to {}, and no flow {index}.",
+                    analysis.components.len()
+                )
+            })?;
+            let members: FxHashSet<_> = flow.node_ids.iter().map(String::as_str).collect();
+            conversion.retain(|id| members.contains(id));
+        }
+        if conversion.prompt.nodes.is_empty() && conversion.warnings.is_empty() {
+            return Err(format!(
+                "Nothing on the canvas is active: {} nodes are bypassed, and the rest are muted or notes. Switch a flow on in ComfyUI.",
+                analysis.bypassed_count
+            ));
+        }
 
-fn target(conversion: &Conversion, origin: &Origin) -> Target {
-    (conversion.prompt.nodes.keys()[origin.node].clone(), origin.input.into())
+        let mut plan = Plan {
+            analysis: Some(analysis),
+            packs: MissingPacks::of(&resolver, &conversion),
+            ..Plan::default()
+        };
+        let hints = hints(&resolver, &conversion, self.prompt.is_none());
+        plan.set_values(self, &mut conversion.prompt, &hints, definitions, request, chance);
+        let given = &plan.given;
+        plan.counts_runs = self.prompt.is_none()
+            && request.purpose == Purpose::Run
+            && follow_controls(&mut conversion, given, definitions, request.earlier_runs, chance);
+        if let Some(repeat) = request.repeat {
+            seeds::vary(&mut conversion.prompt, given, repeat, definitions, chance);
+        }
+        let edited =
+            if self.parameters.is_some() { edited_texts(&conversion) } else { Texts::default() };
+        let resolves =
+            self.is_authored() && matches!(request.purpose, Purpose::Run | Purpose::Convert);
+        if resolves {
+            resolve_texts(&resolver, &mut conversion, given, request.now, chance);
+        }
+
+        let changes =
+            changes(&mut conversion, given, &edited, resolves.then_some(&mut plan.choices));
+        plan.canvas = Some(match serde_json::from_str(canvas.text) {
+            Ok(mut value) if !changes.is_empty() => {
+                rewrite::rewrite(&mut value, &model, &changes);
+                value.to_string()
+            }
+            _ => canvas.text.into(),
+        });
+        Ok(Plan { prompt: conversion.prompt, warnings: conversion.warnings, ..plan })
+    }
 }
 
 /// What the canvas knows about each input beyond the prompt.
@@ -202,8 +250,9 @@ fn hints(resolver: &Resolver, conversion: &Conversion, controls: bool) -> Hints 
             aliases: aliases.collect(),
             label: primitive.and_then(|node| node.own_title()).map(Into::into).or(promoted),
             random: controls && widget.control == Some(Control::Randomize),
+            fixed: widget.control == Some(Control::Fixed),
         };
-        (target(conversion, origin), hint)
+        (conversion.target(origin), hint)
     });
     hints.collect()
 }
@@ -216,7 +265,6 @@ fn follow_controls(
     earlier_runs: u64,
     chance: &mut dyn Chance,
 ) -> bool {
-    const SEED_BOUND: i128 = 1 << 32;
     let seeds: FxHashSet<_> = conversion
         .prompt
         .seeds(definitions)
@@ -225,7 +273,7 @@ fn follow_controls(
         .collect();
     let (mut drawn, mut counts) = (FxHashMap::default(), false);
     for origin in &conversion.origins {
-        let (widget, target) = (origin.widget, target(conversion, origin));
+        let (widget, target) = (origin.widget, conversion.target(origin));
         let Some(saved) = widget
             .value
             .as_ref()
@@ -241,8 +289,8 @@ fn follow_controls(
         let next = match widget.control {
             // On any other number, such as a width, the editor's first run takes the saved value too.
             Some(Control::Randomize) if seeds.contains(&target) => {
-                let (low, span) = (min.max(0), (max.min(SEED_BOUND - 1) - min.max(0)).max(0) + 1);
-                let mut draw = || low + i128::from(chance.below(span as u64));
+                let range = widget.input.map(|input| input.config.clone()).unwrap_or_default();
+                let mut draw = || seeds::draw(&range, chance).as_u64().unwrap_or_default().into();
                 match &widget.place {
                     Some(place) => *drawn.entry(place).or_insert_with(draw),
                     None => draw(),
@@ -258,73 +306,4 @@ fn follow_controls(
         }
     }
     counts
-}
-
-/// The values that the canvas must hold to give this prompt. Where it cannot, a warning says so.
-fn changes<'a>(
-    conversion: &mut Conversion<'_, 'a>,
-    given: &FxHashSet<Target>,
-    mut choices: Option<&mut Vec<String>>,
-) -> Vec<(Place<'a>, Value)> {
-    let mut wanted = IndexMap::<_, Vec<_>>::new();
-    let mut unplaced = given.clone();
-    for origin in &conversion.origins {
-        let (node, target) = (&conversion.prompt.nodes[origin.node], target(conversion, origin));
-        let value = node.inputs.get(origin.input).filter(|value| !value.is_array());
-        let Some((place, value)) = origin.widget.place.as_ref().zip(value) else { continue };
-        let saved = origin.widget.value.as_ref().and_then(Value::as_str).unwrap_or_default();
-        let changed =
-            match (treatment(origin, &node.class_type), value.as_str(), unplaced.remove(&target)) {
-                _ if convert::sent(origin.widget).is_some_and(|sent| {
-                    sent == *value
-                        || sent
-                            .as_f64()
-                            .is_some_and(|it| value.is_f64() && Some(it) == value.as_f64())
-                }) =>
-                {
-                    None
-                }
-                (Some(Treatment::DynamicPrompt), Some(text), given)
-                    if given || saved.contains('|') =>
-                {
-                    choices.iter_mut().filter(|_| !given).for_each(|choices| {
-                        choices.push(format!("node {}, input {}: {text}", target.0, target.1))
-                    });
-                    Some(text::escape_prompt(text).into())
-                }
-                (Some(_), _, false) => None,
-                _ => Some(value.get("__value__").unwrap_or(value).clone()),
-            };
-        wanted.entry(place).or_default().push((target, changed));
-    }
-
-    let mut changes = Vec::new();
-    for (place, uses) in wanted {
-        let mut changed = uses.iter().filter_map(|(target, value)| Some((target, value.as_ref()?)));
-        let Some((target, value)) = changed.next() else { continue };
-        if uses.iter().all(|(_, other)| other.as_ref() == Some(value)) {
-            changes.push((place.clone(), value.clone()));
-        } else if given.contains(target) {
-            unplaced.insert(target.clone());
-        }
-    }
-    for (id, input) in unplaced {
-        let Some((position, _, node)) = conversion.prompt.nodes.get_full(&id) else { continue };
-        // A dynamic combo's new children go in with it.
-        let parent = conversion.origins.iter().find(|it| {
-            it.node == position
-                && it.holder.is_none()
-                && input.split('.').next() == Some(it.input)
-                && it.input != input
-        });
-        match parent.and_then(|it| it.widget.place.as_ref()).zip(node.inputs.get(&input)) {
-            Some((place, value)) => changes
-                .push((Place { key: Key::Name(input.into()), ..place.clone() }, value.clone())),
-            None => {
-                let message = "this run uses your value, but the canvas saved with its files cannot show it, because a link or a shared widget feeds this input";
-                conversion.warnings.push(Problem::new(&id, node, &input, message.into()));
-            }
-        }
-    }
-    changes
 }

@@ -8,7 +8,7 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::{Definitions, Object};
+use crate::{Definitions, Input, Object};
 
 #[derive(Clone, Debug, Default, Deserialize, PartialEq, Serialize)]
 #[serde(transparent)]
@@ -31,6 +31,8 @@ pub struct Node {
 pub struct Meta {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub title: Option<String>,
+    #[serde(flatten)]
+    pub rest: BTreeMap<String, Value>,
 }
 
 /// A seed that a run uses, at the place where it can be set.
@@ -70,6 +72,31 @@ impl Prompt {
             .map(|node| node.class_type.as_str())
             .filter(|it| seen.insert(*it))
             .collect()
+    }
+
+    /// The declaration of one of a node's inputs.
+    pub fn input<'d>(
+        &self,
+        definitions: &'d Definitions,
+        id: &str,
+        name: &str,
+    ) -> Option<&'d Input> {
+        let node = self.nodes.get(id)?;
+        let inputs = definitions.get(&node.class_type)?.inputs_for(&node.inputs);
+        inputs.into_iter().find(|(known, _)| known == name).map(|(_, input)| input)
+    }
+
+    /// Whether the two differ only in their values.
+    pub fn is_wired_like(&self, other: &Self) -> bool {
+        let links_within = |a: &Node, b: &Node| {
+            a.inputs.iter().all(|(name, it)| !it.is_array() || b.inputs.get(name) == Some(it))
+        };
+        self.nodes.len() == other.nodes.len()
+            && self.nodes.iter().all(|(id, a)| {
+                other.nodes.get(id).is_some_and(|b| {
+                    a.class_type == b.class_type && links_within(a, b) && links_within(b, a)
+                })
+            })
     }
 
     /// The ids of the nodes whose results the server keeps.

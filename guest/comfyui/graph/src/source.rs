@@ -11,12 +11,14 @@ use crate::canvas::model::{Place, Role};
 use crate::canvas::resolve::Resolver;
 use crate::canvas::{Canvas, MAX_NODES, Titles, core_nodes, flows, load, text};
 use crate::embedded::Embedded;
-use crate::{Analysis, Chance, Definitions, LocalTime, Problem, Prompt, edit, packs};
+use crate::{Analysis, Chance, Definitions, LocalTime, Parameter, Problem, Prompt, edit, packs};
 
 /// A canvas, an API prompt, or both as a picture records them.
 pub struct Source<'a> {
     pub(crate) prompt: Option<Prompt>,
     pub(crate) canvas: Option<Canvas<'a>>,
+    /// Those of a library workflow.
+    pub(crate) parameters: Option<&'a [Parameter]>,
 }
 
 pub struct Converted {
@@ -52,7 +54,7 @@ impl MissingPacks {
 
 impl From<Prompt> for Source<'_> {
     fn from(prompt: Prompt) -> Self {
-        Self { prompt: Some(prompt), canvas: None }
+        Self { prompt: Some(prompt), canvas: None, parameters: None }
     }
 }
 
@@ -63,7 +65,9 @@ impl<'a> Source<'a> {
             Ok(Some(canvas)) if canvas.node_count() > MAX_NODES => {
                 return Err(format!("The canvas has more than {MAX_NODES} nodes. Split it."));
             }
-            Ok(Some(canvas)) => return Ok(Self { prompt: None, canvas: Some(canvas) }),
+            Ok(Some(canvas)) => {
+                return Ok(Self { prompt: None, canvas: Some(canvas), parameters: None });
+            }
             other => other.err(),
         };
         let value: Value = serde_json::from_str(text).map_err(|error| {
@@ -83,12 +87,32 @@ impl<'a> Source<'a> {
             [&embedded.prompt, &embedded.workflow].map(|text| text.as_deref().map(Self::from_json));
         match (prompt, canvas) {
             (Some(Ok(Self { prompt: Some(prompt), .. })), canvas) => {
-                Ok(Self { prompt: Some(prompt), canvas: canvas.and_then(|it| it.ok()?.canvas) })
+                Ok(Self { prompt: Some(prompt), canvas: canvas.and_then(|it| it.ok()?.canvas), parameters: None })
             }
             (prompt, canvas) => canvas.or(prompt).unwrap_or_else(|| {
                 Err("It holds no workflow. Editors and websites remove it; use the file as ComfyUI saved it.".into())
             }),
         }
+    }
+
+    /// A library workflow. Its prompt is what runs; the canvas that it came from says which of its
+    /// texts are dynamic, and goes along with each run.
+    pub fn from_library(
+        prompt: Prompt,
+        parameters: &'a [Parameter],
+        canvas: Option<&'a str>,
+    ) -> Self {
+        let canvas = canvas.and_then(|text| Self::from_json(text).ok()?.canvas);
+        Self { prompt: Some(prompt), canvas, parameters: Some(parameters) }
+    }
+
+    pub fn canvas_text(&self) -> Option<&'a str> {
+        self.canvas.as_ref().map(|canvas| canvas.text)
+    }
+
+    /// Whether its texts are as their author wrote them, and not as one run resolved them.
+    pub(crate) fn is_authored(&self) -> bool {
+        self.prompt.is_none() || self.parameters.is_some()
     }
 
     /// The classes whose definitions are needed.
@@ -105,7 +129,7 @@ impl<'a> Source<'a> {
 
     /// Whether a file name on the canvas needs [`Self::use_titles`] to come out as in the editor.
     pub fn refers_to_titles(&self) -> bool {
-        self.prompt.is_none() && self.canvas.as_ref().is_some_and(Canvas::refers_to_titles)
+        self.is_authored() && self.canvas.as_ref().is_some_and(Canvas::refers_to_titles)
     }
 
     pub fn use_titles(&mut self, titles: Rc<Titles>) {

@@ -3,7 +3,7 @@
 use std::time::Instant;
 
 use comfyui_graph::{Analysis, Definitions, Extraction, Flow, Problem, Prompt, Source};
-use dsh_wasm_sdk::http::{Failure, Request, Response, StatusCode};
+use dsh_wasm_sdk::http::{Request, Response};
 use dsh_wasm_sdk::{Error, Result, routes};
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
@@ -44,15 +44,8 @@ struct Part {
 }
 
 pub async fn convert(comfy: &Comfy, request: Request) -> Result<Response> {
-    let bad = |message: String| Error::with_status(StatusCode::BAD_REQUEST, message);
-    let body =
-        request.into_body().bytes(MAX_JSON_BYTES).await.map_err(|failure| match failure {
-            Failure::TooLarge(limit) => Error::with_status(
-                StatusCode::PAYLOAD_TOO_LARGE,
-                format!("A workflow may have {} MiB at most.", limit >> 20),
-            ),
-            failure => bad(format!("The request was cut off: {failure}.")),
-        })?;
+    let bad = |message: String| Error::invalid(message);
+    let body = routes::bytes(request, MAX_JSON_BYTES).await?;
     let text =
         comfyui_graph::json::text(body).map_err(|_| bad("The request must be UTF-8.".into()))?;
     let asked: Asked = serde_json::from_str(&text)
@@ -64,11 +57,10 @@ pub async fn convert(comfy: &Comfy, request: Request) -> Result<Response> {
     let (classes, parsing) = (source.classes(), started.elapsed());
 
     let definitions = comfy.server().definitions(&classes, Freshness::Cached).await;
-    let definitions = definitions
-        .map_err(|error| Error::with_status(StatusCode::BAD_GATEWAY, error.to_string()))?;
+    let definitions = definitions.map_err(Error::upstream)?;
 
     let (time, started) = (now(), Instant::now());
-    let converted = source.convert(&definitions, time, &mut Dice).map_err(bad)?;
+    let converted = source.convert(&definitions, time, &mut Dice::default()).map_err(bad)?;
     let converting = started.elapsed();
     let problems = converted.packs.name_in(comfyui_graph::check(&converted.prompt, &definitions));
     let mut conversion = Conversion {
@@ -79,7 +71,7 @@ pub async fn convert(comfy: &Comfy, request: Request) -> Result<Response> {
         extraction: None,
     };
     if let Some(mode) = asked.mode {
-        let analysis = source.analyse(&definitions, &mut Dice).map_err(bad)?;
+        let analysis = source.analyse(&definitions, &mut Dice::default()).map_err(bad)?;
         conversion.extract(
             analysis.ok_or_else(|| bad("Only a canvas has flows.".into()))?,
             mode,

@@ -4,9 +4,9 @@ use dsh_wasm_sdk::http::header::{self, HeaderName};
 use dsh_wasm_sdk::http::{HeaderMap, HeaderValue, Method, Request, Response, StatusCode};
 use dsh_wasm_sdk::{Error, Result, routes};
 
-use crate::Comfy;
-use crate::media::File;
-use crate::server::{Server, ServerError, segment};
+use crate::media::{Address, File};
+use crate::server::{Server, segment};
+use crate::{Comfy, thumbnails};
 
 const ASKED: [HeaderName; 3] = [header::RANGE, header::IF_RANGE, header::IF_NONE_MATCH];
 const ANSWERED: [HeaderName; 5] = [
@@ -17,30 +17,29 @@ const ANSWERED: [HeaderName; 5] = [
     header::LAST_MODIFIED,
 ];
 
-/// A file by name, or in the older form by job, node and position.
 #[derive(serde::Deserialize)]
 struct Query {
-    file: Option<String>,
-    subfolder: Option<String>,
-    #[serde(rename = "type")]
-    area: Option<String>,
+    /// These three are the older way to name a file.
     prompt: Option<String>,
     node: Option<String>,
     index: Option<usize>,
+    /// The `ETag` of the picture that a thumbnail must show.
+    v: Option<String>,
 }
 
 pub async fn media(comfy: &Comfy, request: Request) -> Result<Response> {
-    let (server, file) = (comfy.server(), locate(comfy, routes::query(&request)?).await?);
+    let (server, file) = (comfy.server(), locate(comfy, &request).await?);
     let (method, path) = (request.method().clone(), Server::view_path(&file));
     let fetching = async {
-        let response =
-            server.send(method.clone(), &path, only(&ASKED, request.headers()), None).await?;
+        let response = server
+            .send(method.clone(), &path, only(&ASKED, request.headers()), &Default::default)
+            .await?;
         match response.status() {
             StatusCode::NOT_MODIFIED | StatusCode::RANGE_NOT_SATISFIABLE => Ok(response),
             _ => server.successful(&path, response).await,
         }
     };
-    let mut response = fetching.await.map_err(|error| failure(&file, &error))?;
+    let mut response = fetching.await.map_err(|error| file.failure(&error))?;
 
     let mut headers = only(&ANSWERED, response.headers());
     let limit = server.settings().max_media_bytes as u64;
@@ -72,44 +71,35 @@ pub async fn media(comfy: &Comfy, request: Request) -> Result<Response> {
     Ok(response)
 }
 
-/// A file that is gone is a 404; anything else is the server's trouble.
-pub fn failure(file: &File, error: &ServerError) -> Error {
-    if !error.is_not_found() {
-        return Error::with_status(StatusCode::BAD_GATEWAY, error.to_string());
-    }
-    let message = format!(
-        "{} is no longer on the server. To make it again, call comfyui_job with action free, then rerun.",
-        file.filename
-    );
-    Error::with_status(StatusCode::NOT_FOUND, message)
+pub async fn thumbnail(comfy: &Comfy, request: Request) -> Result<Response> {
+    let (file, Query { v, .. }) = (locate(comfy, &request).await?, routes::query(&request)?);
+    let caching =
+        if v.is_some() { "private, max-age=31536000, immutable" } else { "private, max-age=60" };
+    let mut response =
+        routes::answer("image/jpeg", thumbnails::get(&comfy.server(), &file, v).await?);
+    response.headers_mut().insert(header::CACHE_CONTROL, HeaderValue::from_static(caching));
+    Ok(response)
 }
 
-async fn locate(comfy: &Comfy, query: Query) -> Result<File> {
-    let bad = |message| Error::with_status(StatusCode::BAD_REQUEST, message);
-    if let Some(filename) = query.file.filter(|name| !name.is_empty()) {
-        let area = query.area.filter(|area| !area.is_empty()).unwrap_or_else(|| "output".into());
-        if !["output", "temp", "input"].contains(&area.as_str()) {
-            return Err(bad("type must be output, temp or input."));
-        }
-        return Ok(File::within(&query.subfolder.unwrap_or_default(), &filename, &area));
+async fn locate(comfy: &Comfy, request: &Request) -> Result<File> {
+    if let Some(file) = routes::query::<Address>(request)?.file()? {
+        return Ok(file);
     }
+    let Query { prompt, node, index, .. } = routes::query(request)?;
     let (prompt_id, node) =
-        query.prompt.zip(query.node).ok_or_else(|| bad("Give file, or prompt and node."))?;
-    let entry = comfy.server().history(&prompt_id).await;
-    let end = match entry
-        .map_err(|error| Error::with_status(StatusCode::BAD_GATEWAY, error.to_string()))?
-    {
-        Some(entry) => Some(entry.end()),
-        None => comfy.tracker().run(&prompt_id)?.and_then(|run| run.end),
+        prompt.zip(node).ok_or_else(|| Error::invalid("Give file, or prompt and node."))?;
+    let media = match comfy.server().history(&prompt_id).await.map_err(Error::upstream)? {
+        Some(entry) => Some(entry.end().media),
+        None => match comfy.assets.get(&prompt_id)? {
+            Some(asset) => Some(asset.media),
+            None => comfy.tracker().run(&prompt_id)?.and_then(|run| Some(run.end?.media)),
+        },
     };
-    let index = query.index.unwrap_or_default();
-    let found = end
+    let found = media
         .into_iter()
-        .flat_map(|end| end.media)
-        .find(|media| media.node == node && media.index == index);
-    found
-        .map(|media| media.file)
-        .ok_or_else(|| Error::with_status(StatusCode::NOT_FOUND, "That job has no such file."))
+        .flatten()
+        .find(|it| it.node == node && it.index == index.unwrap_or_default());
+    found.map(|media| media.file).ok_or_else(|| Error::not_found("That job has no such file."))
 }
 
 fn only(names: &[HeaderName], headers: &HeaderMap) -> HeaderMap {

@@ -4,11 +4,14 @@ use std::collections::HashMap;
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use dsh_wasm_sdk::websocket::Socket;
 use dsh_wasm_sdk::{Level, Result, log, task};
+use serde_json::json;
 
-use super::{Phase, Tracker, Watch, new_id};
+use super::{Phase, Tracker, Watch};
 use crate::server::Event;
+use crate::stamp::new_id;
 
 const RECONNECT_DELAY: Duration = Duration::from_secs(3);
 /// With the server out of reach for longer, the harness may leave. Its next start collects the runs.
@@ -79,15 +82,18 @@ impl Tracker {
         Ok(outcome?)
     }
 
-    /// Keeps one socket, from the first run on.
+    /// Keeps one socket, from the first run or page on.
     pub(super) async fn listen(self: &Rc<Self>) {
         loop {
-            task::until(self.socket_wanted.notified(), self.has_runs()).await;
+            if self.data.events.readers() == 0 {
+                task::until(self.socket_wanted.notified(), self.has_runs()).await;
+            }
             let client_id = self.client_id.borrow().clone();
             let socket = match self.server.connect(&client_id).await {
                 Ok(socket) => socket,
                 Err(error) => {
                     log(Level::Debug, &format!("no progress socket: {error}"));
+                    self.data.events.send("server", json!({"connected": false}));
                     task::sleep(RECONNECT_DELAY).await;
                     continue;
                 }
@@ -110,16 +116,35 @@ impl Tracker {
     }
 
     async fn read(self: &Rc<Self>, socket: &Socket) {
+        let (events, mut running) = (&self.data.events, None);
         while let Some(event) = Event::next(socket).await {
             match event {
-                Event::Connected if self.open().is_empty() => {}
-                Event::Connected => task::spawn(self.clone().catch_up()),
-                Event::Running { prompt_id, node, step } => {
-                    if let Some(watch) = self.watch(&prompt_id) {
-                        watch
-                            .state
-                            .send_modify(|state| state.phase = Phase::Running { node, step });
+                Event::Queue { remaining, is_first } => {
+                    if is_first {
+                        events.send("server", json!({"connected": true}));
                     }
+                    events.send("queue", json!({ "remaining": remaining }));
+                    if is_first && !self.open().is_empty() {
+                        task::spawn(self.clone().catch_up());
+                    }
+                }
+                Event::Preview { mime_type, bytes } => {
+                    if events.readers() > 0 && running.is_some() {
+                        let url =
+                            format!("data:{mime_type};base64,{}", BASE64_STANDARD.encode(bytes));
+                        events.send("preview", json!({"promptId": running, "url": url}));
+                    }
+                }
+                Event::Running { prompt_id, node, step } => {
+                    let Some(watch) = self.watch(&prompt_id) else { continue };
+                    let (value, max) = step.map(|(value, max)| (value as u64, max as u64)).unzip();
+                    let progress =
+                        json!({"promptId": prompt_id, "node": node, "value": value, "max": max});
+                    watch.state.send_modify(|state| state.phase = Phase::Running { node, step });
+                    if running.replace(prompt_id.clone()) != Some(prompt_id) {
+                        self.announce(&watch);
+                    }
+                    events.send("progress", progress);
                 }
                 Event::Blocked { prompt_id, reason } => {
                     if let Some(watch) = self.watch(&prompt_id) {

@@ -1,5 +1,7 @@
 //! A run's life: prepared, recorded, submitted, followed, and settled exactly once.
 
+mod again;
+mod filing;
 mod follow;
 mod prepare;
 mod records;
@@ -8,22 +10,12 @@ mod tracker;
 mod watch;
 
 pub use prepare::{Draft, Prepared, Values, Workflow};
-pub use records::{Records, Run};
+pub use records::{Member, Records, Run};
 pub use tracker::Tracker;
 pub use watch::{Phase, State, Watch};
 
 /// The longest list of problems or notes that a model is given.
 pub const MAX_LISTED: usize = 20;
-
-/// A random UUID, in the one spelling that ComfyUI accepts as a prompt id.
-fn new_id() -> String {
-    let bits = u128::from(dsh_wasm_sdk::random()) << 64 | u128::from(dsh_wasm_sdk::random());
-    uuid::Builder::from_random_bytes(bits.to_le_bytes()).into_uuid().to_string()
-}
-
-fn now_ms() -> u64 {
-    std::time::UNIX_EPOCH.elapsed().unwrap_or_default().as_millis() as u64
-}
 
 /// A heading, then one line for each item.
 pub fn bullets(heading: &str, items: &[impl std::fmt::Display]) -> String {

@@ -1,9 +1,13 @@
 //! From what a caller gave to a prompt that is fit to queue.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
+use std::rc::Rc;
 
 use comfyui_graph::embedded::Embedded;
-use comfyui_graph::{Definitions, Object, Overrides, Plan, Problem, Prompt, Request, Source};
+use comfyui_graph::{
+    Definitions, Files, Object, Overrides, Parameter, Plan, Problem, Prompt, Purpose, Request,
+    Slot, Source,
+};
 use dsh_wasm_sdk::{Error, Result, bail};
 
 use super::{Tracker, bullets};
@@ -17,31 +21,44 @@ pub enum Workflow {
     Json(String),
     /// What a file or an earlier job recorded.
     Recorded(Embedded),
+    Library {
+        id: String,
+        prompt: Prompt,
+        parameters: Vec<Parameter>,
+        canvas: Option<String>,
+    },
 }
 
+#[derive(Clone)]
 pub struct Draft {
     pub name: String,
     pub source: &'static str,
-    pub workflow: Workflow,
+    pub workflow: Rc<Workflow>,
     /// What to call the workflow in an error, such as its file's path.
     pub origin: String,
     pub values: Values,
 }
 
 /// What the caller wants of one run.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Values {
     pub parameters: Object,
     pub overrides: Overrides,
     pub flow: Option<usize>,
     pub allow_paid: bool,
-    /// Leaves seeds as they were saved, whatever their controls say.
-    pub keep_seeds: bool,
+    pub purpose: Purpose,
+    /// Which of several runs with different seeds this is.
+    pub repeat: Option<u64>,
+    /// Planning a run again draws the same seeds.
+    pub dice: Dice,
+    pub slots: Vec<Slot>,
+    pub files: Files,
 }
 
 pub struct Prepared {
     pub name: String,
     pub source: &'static str,
+    pub workflow_id: Option<String>,
     pub plan: Plan,
     pub definitions: Definitions,
     /// What we decided for the caller, and what may be wrong.
@@ -60,6 +77,9 @@ impl Workflow {
             Self::Template(_, prompt) => Ok(prompt.clone().into()),
             Self::Json(text) => Source::from_json(text),
             Self::Recorded(embedded) => Source::from_embedded(embedded),
+            Self::Library { prompt, parameters, canvas, .. } => {
+                Ok(Source::from_library(prompt.clone(), parameters, canvas.as_deref()))
+            }
         }
     }
 }
@@ -84,34 +104,45 @@ impl Tracker {
         source: &Source<'_>,
         freshness: Freshness,
     ) -> Result<Prepared> {
-        let definitions = self.server.definitions(&source.classes(), freshness).await?;
-        let Values { parameters, overrides, flow, allow_paid, keep_seeds } = &draft.values;
+        let Values { parameters, overrides, flow, allow_paid, purpose, repeat, dice, slots, files } =
+            &draft.values;
+        let definitions = match self.server.definitions(&source.classes(), freshness).await {
+            // An API prompt can be saved while the server is away.
+            Err(_) if *purpose == Purpose::Save && source.canvas_text().is_none() => {
+                Definitions::default()
+            }
+            definitions => definitions.map_err(Error::upstream)?,
+        };
         let mut request = Request {
             parameters,
             overrides,
             flow: *flow,
-            keep_seeds: *keep_seeds,
+            purpose: *purpose,
+            repeat: *repeat,
             earlier_runs: 0,
+            slots,
+            files,
             now: now(),
         };
-        let mut plan =
-            source.plan(&definitions, &request, &mut Dice).map_err(|error| draft.error(error))?;
+        let mut plan = source
+            .plan(&definitions, &request, &mut dice.clone())
+            .map_err(|error| draft.error(error))?;
 
         let mut counter = None;
-        if let (true, Workflow::Json(text)) = (plan.counts_runs, &draft.workflow) {
+        if let (true, Workflow::Json(text)) = (plan.counts_runs, &*draft.workflow) {
             let mut hasher = DefaultHasher::new();
             text.hash(&mut hasher);
             request.earlier_runs =
                 self.records.runs_of(counter.insert(format!("{:x}", hasher.finish())))?;
-            plan = source.plan(&definitions, &request, &mut Dice).map_err(Error::new)?;
+            plan = source.plan(&definitions, &request, &mut dice.clone()).map_err(Error::new)?;
         }
-        if comfyui_graph::uses_lora_rows(&plan.prompt) {
+        if comfyui_graph::uses_lora_rows(&plan.prompt) && !definitions.is_empty() {
             let installed = self.server.models("loras").await?;
             plan.warnings.extend(comfyui_graph::mend_loras(&mut plan.prompt, &installed));
         }
 
         let mut faults = plan.mistakes.clone();
-        if let Workflow::Template(template, _) = draft.workflow {
+        if let Workflow::Template(template, _) = *draft.workflow {
             let unfit = template.fit_models(&mut plan, &definitions);
             faults.extend(unfit.iter().map(Problem::to_string));
         }
@@ -129,11 +160,17 @@ impl Tracker {
             .iter()
             .map(|warning| format!("Note on {warning}."))
             .chain(choices)
+            .chain(plan.notes.iter().cloned())
             .take(super::MAX_LISTED)
             .collect();
         Ok(Prepared {
             name: draft.name.clone(),
             source: draft.source,
+            workflow_id: if let Workflow::Library { id, .. } = &*draft.workflow {
+                Some(id.clone())
+            } else {
+                None
+            },
             plan,
             definitions,
             notes,
@@ -191,10 +228,22 @@ impl Prepared {
         self.faults.iter().cloned().chain(further.map(Problem::to_string)).collect()
     }
 
+    /// For a workflow that is saved all the same.
+    pub fn warnings(&self) -> Vec<String> {
+        if self.definitions.is_empty() {
+            return vec!["ComfyUI did not describe its nodes, so it was not checked.".into()];
+        }
+        self.problems()
+            .into_iter()
+            .chain(self.notes.iter().cloned())
+            .take(super::MAX_LISTED)
+            .collect()
+    }
+
     /// Anything else is left to the server, so that nothing is refused that it would accept.
     pub fn without_faults(self) -> Result<Self> {
         if !self.faults.is_empty() {
-            return Err(Error::new(bullets(
+            return Err(Error::invalid(bullets(
                 "Nothing was queued. Mend these and run again:",
                 &self.problems(),
             )));

@@ -7,8 +7,9 @@ use comfyui_graph::MissingPacks;
 use dsh_wasm_sdk::{Error, Result, task};
 
 use super::prepare::Prepared;
-use super::{Run, Tracker, Watch, bullets, new_id, now_ms};
+use super::{Run, Tracker, Watch, bullets};
 use crate::server::{ExtraData, Freshness, Submission, Verdict};
+use crate::stamp::{new_id, now_ms};
 
 const ATTEMPTS: usize = 3;
 /// For a request whose answer was lost to get through the server's validation.
@@ -18,10 +19,20 @@ impl Tracker {
     /// Records the run, then sends it in the background, so that neither a crash nor a caller who
     /// stops waiting can lose it.
     pub fn submit(self: &Rc<Self>, prepared: Prepared) -> Result<Rc<Watch>> {
-        let Prepared { name, source, plan, definitions, notes, counter, comfy_org_key, .. } =
-            prepared;
-        let (prompt, packs, extra_data) =
-            (plan.prompt, plan.packs, ExtraData::new(plan.canvas, comfy_org_key)?);
+        let Prepared {
+            name,
+            source,
+            workflow_id,
+            plan,
+            definitions,
+            notes,
+            counter,
+            comfy_org_key,
+            ..
+        } = prepared;
+        let (parameters, prompt, packs) = (plan.values(), plan.prompt, plan.packs);
+        let extra_data =
+            ExtraData::new(plan.canvas, comfy_org_key, self.data.events.readers() > 0)?;
         let run = Run {
             prompt_id: new_id(),
             server: self.server.address.clone(),
@@ -29,6 +40,8 @@ impl Tracker {
             name,
             source: source.into(),
             queued_at_ms: now_ms(),
+            workflow_id,
+            parameters,
             seeds: prompt.seeds(&definitions),
             outputs: prompt.outputs(&definitions).into_iter().map(Into::into).collect(),
             notes,
@@ -39,14 +52,17 @@ impl Tracker {
             .try_for_each(|it| self.records.count_run(it))
             .and_then(|()| self.records.add(&run, &prompt));
         recorded.map_err(|error| {
-            Error::new(format!("Nothing was queued, because the run cannot be recorded: {error}."))
+            Error::new(format!("Nothing was queued, because the run cannot be recorded. {error}"))
         })?;
         let watch = self.follow(Watch::new(run, prompt, true));
 
         let (tracker, sending) = (self.clone(), watch.clone());
         task::spawn(async move {
             match tracker.send(&sending, &extra_data, &packs).await {
-                Ok(()) => sending.state.send_modify(|state| state.submitting = false),
+                Ok(()) => {
+                    sending.state.send_modify(|state| state.submitting = false);
+                    tracker.announce(&sending);
+                }
                 Err(error) => tracker.discard(&sending, &error),
             }
             if sending.state.borrow().run.cancelled {
@@ -54,6 +70,14 @@ impl Tracker {
             }
         });
         Ok(watch)
+    }
+
+    /// Like [`Self::submit`], and returns once the server has taken the run.
+    pub async fn queue(self: &Rc<Self>, prepared: Prepared) -> Result<Rc<Watch>> {
+        let watch = self.submit(prepared)?;
+        watch.until(|state| state.is_over() || !state.submitting).await;
+        let dropped = watch.state.borrow().dropped.clone();
+        dropped.map_or(Ok(watch), |reason| Err(Error::upstream(reason)))
     }
 
     /// An error means that the run is not in the queue.

@@ -1,27 +1,38 @@
 //! The open runs of one server: finding, cancelling and settling them.
 
 use std::cell::RefCell;
-use std::collections::HashMap;
+use std::collections::{HashMap, VecDeque};
 use std::rc::Rc;
 use std::time::Duration;
 
 use comfyui_graph::Prompt;
 use dsh_wasm_sdk::{Error, Level, Result, bail, log, task};
+use serde_json::{Value, json};
 use tokio::sync::{Notify, watch};
 
-use super::{Records, Run, Watch, new_id, now_ms};
+use super::{Records, Run, Watch};
+use crate::assets::Assets;
+use crate::data::Data;
+use crate::media::File;
 use crate::server::{End, Entry, Server, Status};
+use crate::stamp::{new_id, now_ms};
 
 /// An end is stored this much later, after its caller has been answered. A crash in between loses
 /// nothing: the run is still recorded as open, and is collected again.
 const STORE_DELAY: Duration = Duration::from_millis(25);
 
+const MAX_DELIVERED: usize = 1000;
+
 pub struct Tracker {
     pub server: Rc<Server>,
-    pub(super) records: Rc<Records>,
+    pub(super) data: Rc<Data>,
+    pub(super) records: Records,
+    pub(super) assets: Assets,
+    /// The newest links and copies that callers were given, with their files.
+    delivered: RefCell<VecDeque<(String, File)>>,
     pub(super) client_id: RefCell<String>,
     /// Runs stay here until their end is stored.
-    watches: watch::Sender<HashMap<String, Rc<Watch>>>,
+    pub(super) watches: watch::Sender<HashMap<String, Rc<Watch>>>,
     pub(super) look: Notify,
     pub(super) socket_wanted: Notify,
     pub(super) socket_failed: Notify,
@@ -30,16 +41,22 @@ pub struct Tracker {
 
 impl Tracker {
     /// Takes up the recorded runs of this server that have no end yet.
-    pub fn start(server: Rc<Server>, records: Rc<Records>) -> Result<Rc<Self>> {
-        let mut runs = records.open_runs()?;
-        runs.retain(|run| run.server == server.address);
+    pub fn start(server: Rc<Server>, data: Rc<Data>) -> Rc<Self> {
+        let (records, assets) = (Records::new(data.clone()), Assets::new(data.clone()));
+        // A store that cannot be read says so to whoever needs it.
+        let mut runs = records.open_runs().unwrap_or_default();
+        runs.retain(|run| run.is_from(&server.address));
         // With their socket's id, their progress reaches us again.
-        let client_id = runs.iter().find_map(|run| run.client_id.clone()).unwrap_or_else(new_id);
-        let (watches, look, socket_wanted, socket_failed, closed) = Default::default();
+        let client_id =
+            runs.iter().filter_map(|run| run.client_id.clone()).find(|id| !id.is_empty());
+        let (watches, look, socket_wanted, socket_failed, closed, delivered) = Default::default();
         let tracker = Rc::new(Self {
             server,
+            data,
             records,
-            client_id: client_id.into(),
+            assets,
+            delivered,
+            client_id: client_id.unwrap_or_else(new_id).into(),
             watches,
             look,
             socket_wanted,
@@ -47,7 +64,7 @@ impl Tracker {
             closed,
         });
         for run in runs {
-            let prompt = tracker.records.prompt(&run.prompt_id)?.unwrap_or_default();
+            let prompt = tracker.records.prompt(&run.prompt_id).ok().flatten().unwrap_or_default();
             tracker.follow(Watch::new(run, prompt, false));
             tracker.look_now();
         }
@@ -57,7 +74,7 @@ impl Tracker {
             let following = futures::future::join(running.poll(), running.listen());
             task::until(closed.wait_for(|closed| *closed), following).await;
         });
-        Ok(tracker)
+        tracker
     }
 
     /// Stores what is left and answers those who wait. The runs go on, and stay recorded as open.
@@ -83,6 +100,20 @@ impl Tracker {
         self.socket_wanted.notify_one();
     }
 
+    pub fn note_delivery(&self, place: &str, file: &File) {
+        let mut delivered = self.delivered.borrow_mut();
+        delivered.truncate(MAX_DELIVERED - 1);
+        delivered.push_front((place.into(), file.clone()));
+    }
+
+    pub fn delivered(&self, place: &str) -> Option<File> {
+        self.delivered
+            .borrow()
+            .iter()
+            .find(|(known, _)| known == place)
+            .map(|(_, file)| file.clone())
+    }
+
     pub fn watch(&self, prompt_id: &str) -> Option<Rc<Watch>> {
         self.watches.borrow().get(prompt_id).cloned()
     }
@@ -102,7 +133,7 @@ impl Tracker {
         }
         let address = &self.server.address;
         if let Some(run) = self.records.run(prompt_id)? {
-            if run.server != *address {
+            if !run.is_from(address) {
                 bail!(
                     "Job {prompt_id} was sent to {}, and comfyui.baseUrl is now {address}. Set it back to reach the job.",
                     run.server
@@ -124,34 +155,46 @@ impl Tracker {
         Ok(Watch::new(run, Prompt::default(), false))
     }
 
-    /// Asks the server to stop one of our runs. Polling asks again for as long as it is in the queue.
-    pub async fn cancel(self: &Rc<Self>, watch: &Watch) -> Result<()> {
-        let state = watch.state.borrow().clone();
-        if state.is_over() {
-            return Ok(());
-        }
-        if !state.run.is_ours() {
+    /// Asks the server to stop runs of ours. Polling asks again for as long as one is in the queue.
+    pub async fn cancel(self: &Rc<Self>, watches: &[&Watch]) -> Result<()> {
+        let open: Vec<_> = watches.iter().filter(|watch| !watch.state.borrow().is_over()).collect();
+        if let Some(other) = open.iter().find(|watch| !watch.state.borrow().run.is_ours()) {
             bail!(
                 "Job {} was not started from here, so it is left alone. Cancel it in ComfyUI.",
-                state.run.prompt_id
+                other.prompt_id()
             );
         }
-        // A job that is cancelled while it waits leaves no trace, so the reason is stored first.
-        watch.state.send_modify(|state| state.run.cancelled = true);
-        self.store(watch);
-        if !state.submitting {
+        open.iter().for_each(|watch| self.mark_cancelled(watch));
+        if open.iter().any(|watch| !watch.state.borrow().submitting) {
             self.sweep().await?;
             self.look_now();
         }
         Ok(())
     }
 
-    pub(super) fn look_now(&self) {
+    /// A job that is cancelled while it waits leaves no trace, so the reason is stored first.
+    pub fn mark_cancelled(&self, watch: &Watch) {
+        watch.state.send_modify(|state| state.run.cancelled = true);
+        self.store(watch);
+    }
+
+    /// Adds `ours`, `workflowName` and `progress` to what is said about a job.
+    pub fn brief(&self, prompt_id: &str, mut job: Value) -> Value {
+        let run = self.run(prompt_id).ok().flatten().filter(Run::is_ours);
+        let name = run
+            .map(|run| Some(run.name))
+            .or_else(|| Some(self.assets.get(prompt_id).ok()??.workflow_name));
+        (job["ours"], job["workflowName"]) = (name.is_some().into(), name.flatten().into());
+        job["progress"] = self.watch(prompt_id).map(|watch| watch.state.borrow().progress()).into();
+        job
+    }
+
+    pub fn look_now(&self) {
         self.look.notify_one();
     }
 
     /// Those that have no end yet.
-    pub(super) fn open(&self) -> Vec<Rc<Watch>> {
+    pub fn open(&self) -> Vec<Rc<Watch>> {
         self.watches
             .borrow()
             .values()
@@ -226,30 +269,33 @@ impl Tracker {
             run.end = Some(end);
         });
         watch.hold_harness(false);
+        self.announce(watch);
         let (tracker, watch) = (self.clone(), watch.clone());
         task::spawn(async move {
             task::sleep(STORE_DELAY).await;
-            if tracker.forget(&watch.prompt_id()) {
-                tracker.store(&watch);
-            }
+            tracker.file(&watch).await;
         });
     }
 
-    pub(super) fn store(&self, watch: &Watch) {
-        let run = &watch.state.borrow().run;
-        if run.is_ours() {
-            report(self.records.update(run));
-        }
+    /// Tells pages where a run stands.
+    pub(super) fn announce(&self, watch: &Watch) {
+        let state = watch.state.borrow();
+        let (run, error) = (&state.run, state.run.end.as_ref().and_then(|end| end.error.as_ref()));
+        let event = json!({
+            "promptId": run.prompt_id, "workflowId": run.workflow_id, "workflowName": run.name,
+            "status": state.status(), "error": error,
+        });
+        self.data.events.send("run", event);
     }
 
     /// Whether it was still there.
-    fn forget(&self, prompt_id: &str) -> bool {
+    pub(super) fn forget(&self, prompt_id: &str) -> bool {
         self.watches.send_if_modified(|watches| watches.remove(prompt_id).is_some())
     }
 }
 
 /// The run is in the server's hands by now, so a full disk must not fail it.
-fn report(stored: Result<()>) {
+pub(super) fn report(stored: Result<()>) {
     if let Err(error) = stored {
         log(Level::Error, &format!("cannot store a run: {error}"));
     }

@@ -40,6 +40,22 @@ pub struct State {
 }
 
 impl State {
+    /// `queued`, `running`, or how it ended.
+    pub fn status(&self) -> &'static str {
+        match (&self.run.end, &self.phase) {
+            (Some(end), _) => end.status.name(),
+            (None, Phase::Queued { .. }) => "queued",
+            (None, Phase::Running { .. }) => "running",
+        }
+    }
+
+    /// `{value, max}`, or null.
+    pub fn progress(&self) -> serde_json::Value {
+        let step = self.phase.step().filter(|_| !self.is_over());
+        step.map(|(value, max)| serde_json::json!({"value": value as u64, "max": max as u64}))
+            .into()
+    }
+
     pub fn is_over(&self) -> bool {
         self.run.end.is_some() || self.dropped.is_some()
     }

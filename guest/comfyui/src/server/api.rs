@@ -3,13 +3,12 @@
 use std::collections::HashMap;
 
 use comfyui_graph::Prompt;
-use dsh_wasm_sdk::http::{HeaderMap, Method, StatusCode};
+use dsh_wasm_sdk::http::StatusCode;
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
-use super::{Cause, Entry, MAX_JSON_BYTES, Result, Server, ServerError, Verdict, segment};
-use crate::media::File;
+use super::{Cause, Entry, MAX_JSON_BYTES, Result, Server, Verdict, segment};
 
 /// One run, as `POST /prompt` takes it.
 #[derive(Serialize)]
@@ -28,17 +27,21 @@ pub struct ExtraData {
     extra_pnginfo: Option<HashMap<&'static str, Box<RawValue>>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     api_key_comfy_org: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    preview_method: Option<&'static str>,
 }
 
 impl ExtraData {
     pub fn new(
         canvas: Option<String>,
         api_key_comfy_org: Option<String>,
+        previews: bool,
     ) -> serde_json::Result<Self> {
         let canvas = canvas.map(RawValue::from_string).transpose()?;
         Ok(Self {
             extra_pnginfo: canvas.map(|canvas| [("workflow", canvas)].into()),
             api_key_comfy_org,
+            preview_method: previews.then_some("latent2rgb"),
         })
     }
 }
@@ -118,26 +121,20 @@ impl Server {
                 ) => {}
             done => return done,
         }
-        // An older server, whose /interrupt may stop whoever runs, whichever id it is given.
         self.post("/queue", &json!({"delete": [prompt_id]})).await?;
+        self.interrupt(prompt_id).await
+    }
+
+    /// An older server's `/interrupt` stops whoever runs, whichever id it is given.
+    pub async fn interrupt(&self, prompt_id: &str) -> Result<()> {
         if self.queue().await?.iter().any(|job| job.running && job.prompt_id == prompt_id) {
             self.post("/interrupt", &json!({"prompt_id": prompt_id})).await?;
         }
         Ok(())
     }
 
-    pub async fn free(&self) -> Result<()> {
-        self.post("/free", &json!({"unload_models": true, "free_memory": true})).await
-    }
-
-    pub fn view_path(file: &File) -> String {
-        format!("/view?{}", file.query("filename"))
-    }
-
-    /// The server's word that it has no such file, if it gives that.
-    pub async fn missing(&self, file: &File) -> Option<ServerError> {
-        let path = Self::view_path(file);
-        let response = self.send(Method::HEAD, &path, HeaderMap::new(), None).await.ok()?;
-        self.successful(&path, response).await.err().filter(ServerError::is_not_found)
+    pub async fn free(&self, unload_models: bool, free_memory: bool) -> Result<()> {
+        self.post("/free", &json!({"unload_models": unload_models, "free_memory": free_memory}))
+            .await
     }
 }

@@ -29,6 +29,22 @@ pub enum Status {
     Lost,
 }
 
+impl Status {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Completed => "completed",
+            Self::Partial => "partial",
+            Self::Interrupted => "interrupted",
+            Self::Failed => "failed",
+            Self::Lost => "lost",
+        }
+    }
+
+    pub fn has_results(self) -> bool {
+        matches!(self, Self::Completed | Self::Partial)
+    }
+}
+
 /// How a run ended.
 #[derive(Clone, Default, Deserialize, Serialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -86,10 +102,21 @@ impl Entry {
         let cached: Vec<String> = cached.map(|id| (*id).into()).collect();
         let all_cached = !cached.is_empty() && cached.len() == outputs.len();
 
-        let mut times = self.messages().filter_map(|message| message[1]["timestamp"].as_u64());
-        let start = self.prompt[3]["create_time"].as_u64().or_else(|| times.next());
-        let elapsed_ms = times.next_back().zip(start).map(|(end, start)| end.saturating_sub(start));
+        let [created, started, finished] = self.times();
+        let elapsed_ms =
+            finished.zip(created.or(started)).map(|(end, start)| end.saturating_sub(start));
         End { status, elapsed_ms, error, media, texts, cached, all_cached }
+    }
+
+    /// Its place in the order of queueing.
+    pub fn number(&self) -> f64 {
+        self.prompt[0].as_f64().unwrap_or_default().abs()
+    }
+
+    /// When it was queued, started and ended.
+    pub fn times(&self) -> [Option<u64>; 3] {
+        let mut times = self.messages().filter_map(|message| message[1]["timestamp"].as_u64());
+        [self.prompt[3]["create_time"].as_u64(), times.next(), times.next_back()]
     }
 
     fn messages(&self) -> impl DoubleEndedIterator<Item = &Value> {

@@ -3,7 +3,9 @@
 mod api;
 mod definitions;
 mod error;
+mod files;
 mod history;
+mod jobs;
 mod refusal;
 mod socket;
 mod titles;
@@ -21,13 +23,13 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-pub use self::api::{ExtraData, Queued, Submission};
+pub use self::api::{ExtraData, Submission};
 pub use self::definitions::Freshness;
 pub use self::error::{Cause, ServerError};
 pub use self::history::{End, Entry, Status};
 pub use self::refusal::Verdict;
 pub use self::socket::Event;
-pub use self::workflows::OfficialTemplate;
+pub use self::workflows::{OfficialTemplate, SavedCanvas};
 use crate::settings::Settings;
 
 /// ComfyUI answers nothing while it builds `/object_info` or validates, which can take this long.
@@ -79,12 +81,11 @@ impl Server {
         method: Method,
         path: &str,
         headers: HeaderMap,
-        body: Option<&[u8]>,
+        body: &dyn Fn() -> http::Body,
     ) -> Result<Response> {
         let timeouts = Timeouts { connect: self.settings().connect_timeout(), silence: SILENCE };
         let attempt = async |url: String| {
-            let mut request =
-                Request::new(body.map(|body| body.to_vec().into()).unwrap_or_default());
+            let mut request = Request::new(body());
             *request.method_mut() = method.clone();
             *request.headers_mut() = headers.clone();
             *request.uri_mut() =
@@ -107,7 +108,9 @@ impl Server {
     ) -> T {
         let url = |prefix| format!("{}{prefix}{path}", self.address);
         let is_fixed = path == "/"
-            || ["/api/", "/assets/", "/templates/"].iter().any(|it| path.starts_with(it));
+            || ["/api/", "/assets/", "/internal/", "/templates/"]
+                .iter()
+                .any(|it| path.starts_with(it));
         if let Some(prefix) = is_fixed.then_some("").or(self.prefix.get()) {
             return attempt(url(prefix)).await;
         }
@@ -132,7 +135,7 @@ impl Server {
     }
 
     async fn get_body(&self, path: &str) -> Result<http::Body> {
-        let response = self.send(Method::GET, path, HeaderMap::new(), None).await?;
+        let response = self.send(Method::GET, path, HeaderMap::new(), &Default::default).await?;
         Ok(self.successful(path, response).await?.into_body())
     }
 
@@ -150,10 +153,10 @@ impl Server {
             HeaderValue::from_static("application/json"),
         )]);
         let body = serde_json::to_vec(body).expect("our requests have string keys");
-        self.send(Method::POST, path, headers, Some(&body)).await
+        self.send(Method::POST, path, headers, &|| body.clone().into()).await
     }
 
-    async fn post(&self, path: &str, body: &impl Serialize) -> Result<()> {
+    pub async fn post(&self, path: &str, body: &impl Serialize) -> Result<()> {
         self.successful(path, self.send_json(path, body).await?).await.map(drop)
     }
 

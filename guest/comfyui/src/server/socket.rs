@@ -6,9 +6,20 @@ use serde::Deserialize;
 
 use super::Server;
 
+const MAX_PREVIEW_BYTES: usize = 1 << 20;
+
 pub enum Event {
-    /// The server has registered the socket. Earlier events are not replayed.
-    Connected,
+    /// The queue has changed. In the first of these the server has registered the socket; earlier
+    /// events are not replayed.
+    Queue {
+        remaining: Option<u64>,
+        is_first: bool,
+    },
+    /// A sampler's picture so far, for the job that runs.
+    Preview {
+        mime_type: &'static str,
+        bytes: Vec<u8>,
+    },
     Running {
         prompt_id: String,
         node: Option<String>,
@@ -42,12 +53,20 @@ impl Event {
     /// The next event that we use, or `None` once the socket has closed.
     pub async fn next(socket: &Socket) -> Option<Self> {
         loop {
-            if let Message::Text(text) = socket.receive().await?
-                && let Some(event) = Self::parse(&text)
-            {
-                return Some(event);
+            let event = match socket.receive().await? {
+                Message::Text(text) => Self::parse(&text),
+                Message::Binary(frame) => Self::preview(&frame),
+            };
+            if event.is_some() {
+                return event;
             }
         }
+    }
+
+    fn preview(frame: &[u8]) -> Option<Self> {
+        let [0, 0, 0, 1, 0, 0, 0, format, bytes @ ..] = frame else { return None };
+        let mime_type = if *format == 2 { "image/png" } else { "image/jpeg" };
+        (bytes.len() <= MAX_PREVIEW_BYTES).then(|| Self::Preview { mime_type, bytes: bytes.into() })
     }
 
     fn parse(text: &str) -> Option<Self> {
@@ -60,6 +79,8 @@ impl Event {
         #[derive(Deserialize)]
         struct Data {
             sid: Option<String>,
+            #[serde(default)]
+            status: serde_json::Value,
             prompt_id: Option<String>,
             node: Option<String>,
             value: Option<f64>,
@@ -70,7 +91,8 @@ impl Event {
         }
         let Frame { kind, data } = serde_json::from_str(text).ok()?;
         if kind == "status" {
-            return data.sid.map(|_| Self::Connected);
+            let remaining = data.status["exec_info"]["queue_remaining"].as_u64();
+            return Some(Self::Queue { remaining, is_first: data.sid.is_some() });
         }
         let (prompt_id, node) = (data.prompt_id?, data.node);
         match kind.as_str() {

@@ -17,6 +17,17 @@ pub struct OfficialTemplate {
     open_source: Option<bool>,
 }
 
+#[derive(serde::Serialize)]
+pub struct SavedCanvas {
+    /// Its path below `workflows/`, with `/`.
+    pub name: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    size: Option<u64>,
+    /// In seconds since 1970.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    modified: Option<f64>,
+}
+
 impl OfficialTemplate {
     pub fn is_paid(&self) -> bool {
         self.open_source == Some(false) || self.tags.iter().any(|tag| tag == "API")
@@ -24,21 +35,28 @@ impl OfficialTemplate {
 }
 
 impl Server {
-    /// Paths below `workflows/`, with `/`.
-    pub async fn saved_canvases(&self) -> Result<Vec<String>> {
-        let entries: Vec<Value> = match self.get("/userdata?dir=workflows&recurse=true").await {
-            // The folder appears with the first canvas.
-            Err(error) if error.is_not_found() => Vec::new(),
-            entries => entries?,
-        };
-        let paths = entries.iter().filter_map(|entry| entry.as_str().or(entry["path"].as_str()));
-        let mut paths: Vec<_> = paths
-            .filter(|path| path.to_lowercase().ends_with(".json"))
-            .map(|path| path.replace('\\', "/"))
-            .collect();
-        paths.retain(|path| !path.starts_with('.'));
-        paths.sort();
-        Ok(paths)
+    pub async fn saved_canvases(&self) -> Result<Vec<SavedCanvas>> {
+        let entries: Vec<Value> =
+            match self.get("/userdata?dir=workflows&recurse=true&full_info=true").await {
+                // The folder appears with the first canvas.
+                Err(error) if error.is_not_found() => Vec::new(),
+                entries => entries?,
+            };
+        let canvases = entries.iter().filter_map(|entry| {
+            let name = entry.as_str().or(entry["path"].as_str())?.replace('\\', "/");
+            // Newer servers count milliseconds.
+            let modified =
+                entry["modified"].as_f64().map(|it| if it > 1e11 { it / 1000.0 } else { it });
+            let is_canvas = name.to_lowercase().ends_with(".json") && !name.starts_with('.');
+            is_canvas.then(|| SavedCanvas { name, size: entry["size"].as_u64(), modified })
+        });
+        let mut canvases: Vec<_> = canvases.collect();
+        canvases.sort_by(|a, b| a.name.cmp(&b.name));
+        Ok(canvases)
+    }
+
+    pub async fn saved_names(&self) -> Result<Vec<String>> {
+        Ok(self.saved_canvases().await?.into_iter().map(|canvas| canvas.name).collect())
     }
 
     pub async fn saved_canvas(&self, path: &str, max_bytes: usize) -> Result<Vec<u8>> {

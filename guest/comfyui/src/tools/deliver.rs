@@ -8,16 +8,18 @@ use serde::Serialize;
 
 use crate::media::Media;
 use crate::picture;
-use crate::routes::media_failure;
+use crate::runs::Tracker;
 use crate::server::{Cause, Server};
 
-const MAX_PICTURES: usize = 4;
+pub const MAX_PICTURES: usize = 4;
 const PARALLEL_FILES: usize = 4;
 
 #[derive(Serialize)]
 pub struct Delivered {
     #[serde(flatten)]
     pub media: Media,
+    /// What a loader takes.
+    name: String,
     /// A signed link where a page is served, else the local copy as a `file:` address.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub url: Option<String>,
@@ -27,34 +29,65 @@ pub struct Delivered {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub error: Option<String>,
     #[serde(skip)]
-    pub picture: Option<Result<(&'static str, Vec<u8>)>>,
+    picture: Option<Result<Picture>>,
 }
+
+/// Its type and bytes.
+type Picture = (&'static str, Vec<u8>);
 
 /// `cached` names the nodes whose files are from an earlier run, and may be gone.
 pub async fn deliver(
-    server: &Server,
+    tracker: &Tracker,
     media: &[Media],
     cached: &[String],
+    pictures: usize,
     call: &Call,
 ) -> Vec<Delivered> {
-    let mut pictures = if call.audience() == Audience::Model { MAX_PICTURES } else { 0 };
+    let mut pictures = if call.audience() == Audience::Model { pictures } else { 0 };
     let deliveries = media.iter().map(|media| {
         let show = pictures > 0 && media.file.mime_type().is_some_and(picture::is_readable);
         pictures -= usize::from(show);
         async move {
             let mut item = Delivered {
                 media: media.clone(),
+                name: media.file.name(),
                 url: None,
                 path: None,
                 error: None,
                 picture: None,
             };
-            let filled = item.fill(server, show, cached.contains(&media.node), call).await;
+            let filled = item.fill(&tracker.server, show, cached.contains(&media.node), call).await;
+            item.path
+                .iter()
+                .chain(&item.url)
+                .for_each(|place| tracker.note_delivery(place, &media.file));
             item.error = filled.err().map(|error| error.to_string());
             item
         }
     });
     stream::iter(deliveries).buffered(PARALLEL_FILES).collect().await
+}
+
+/// The pictures for the model, and why any is not among them.
+pub fn take_pictures(items: &mut [Delivered]) -> (Vec<Picture>, Vec<String>) {
+    let (mut pictures, mut notes) = (Vec::new(), Vec::new());
+    for item in items {
+        match item.picture.take() {
+            Some(Ok(picture)) => pictures.push(picture),
+            Some(Err(error)) => {
+                notes.push(format!("{} is not shown: {error}", item.media.file.filename))
+            }
+            None => {}
+        }
+    }
+    (pictures, notes)
+}
+
+impl std::fmt::Display for Delivered {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        let place = self.error.as_ref().or(self.path.as_ref()).or(self.url.as_ref());
+        write!(formatter, "{}: {}", self.media.kind.name(), place.unwrap_or(&self.name))
+    }
 }
 
 impl Delivered {
@@ -64,17 +97,20 @@ impl Delivered {
         if show {
             match server.get_bytes(&Server::view_path(file), settings.max_media_bytes).await {
                 Ok(bytes) => content = Some(bytes),
-                Err(error) if error.is_not_found() => return Err(media_failure(file, &error)),
+                Err(error) if error.is_not_found() => return Err(file.failure(&error)),
                 Err(error) if matches!(error.cause, Cause::Transport(Failure::TooLarge(_))) => {
                     self.picture = Some(Err(Error::new("it is larger than comfyui.maxMediaBytes")));
                 }
                 Err(error) => self.picture = Some(Err(error.into())),
             }
-        } else if cached && let Some(error) = server.missing(file).await {
-            return Err(media_failure(file, &error));
+        } else if cached
+            && let Err(error) = server.look_at(file).await
+            && error.is_not_found()
+        {
+            return Err(file.failure(&error));
         }
 
-        let route = format!("/media?{}", file.query("file"));
+        let route = file.route();
         let sharing =
             call.share(SharedFile { name: file.filename.clone(), route, content: content.clone() });
         let scaling = async { Some(picture::for_model(content?).await) };

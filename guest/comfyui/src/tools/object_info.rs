@@ -15,25 +15,19 @@ const NAMES_IN_OVERVIEW: usize = 8;
 /// The server lists these among its model folders, and walks through all their files.
 const NOT_MODELS: &[&str] = &["configs", "custom_nodes", "datasets"];
 
-const DESCRIPTION: &str = "Look up the node classes, models and workflows that this ComfyUI has, before writing or \
-mending a workflow. search or filter lists classes in brief; class_type gives one in full, and with input \
-all options of that input; models lists installed files; workflows lists ready ones. search narrows any list.";
+const DESCRIPTION: &str = "Look up this ComfyUI's node classes, models and workflows. search (words) or filter \
+(part of a name) lists classes, or narrows another list; class_type gives one in full, and with input all its \
+options; models lists a folder, or all; workflows lists official templates or saved canvases.";
 
 #[derive(serde::Deserialize, schemars::JsonSchema)]
 #[serde(deny_unknown_fields)]
 struct Arguments {
-    /// Words to find in names, categories and descriptions.
     search: Option<String>,
-    /// Part of the name of a class, an option or a model.
     filter: Option<String>,
     class_type: Option<String>,
-    /// An input of class_type.
     input: Option<String>,
-    /// A model folder, such as checkpoints or loras, or "all".
     models: Option<String>,
-    /// List the official templates, or the canvases saved in ComfyUI.
     workflows: Option<Workflows>,
-    /// How many results to skip.
     offset: Option<usize>,
 }
 
@@ -64,7 +58,7 @@ async fn object_info(comfy: &Comfy, arguments: Arguments, _: &Call) -> Result<Ou
         (None, None, None) => match arguments.workflows {
             None => classes(&server, query).await,
             Some(Workflows::Templates) => templates(&server, &query).await,
-            Some(Workflows::Saved) => names(server.saved_canvases().await?, "canvases", &query),
+            Some(Workflows::Saved) => names(server.saved_names().await?, "canvases", &query),
         },
         (None, None, Some(folder)) => models(&server, &folder, &query).await,
         (Some(name), input, None) => {

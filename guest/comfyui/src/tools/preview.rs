@@ -1,9 +1,10 @@
 //! What `comfyui_run` answers when it is told to queue nothing.
 
-use comfyui_graph::{Flow, Parameter};
+use comfyui_graph::{Flow, Parameter, Purpose};
 use dsh_wasm_sdk::{Audience, Call, Error, Output, Result, bail};
 use serde_json::{Value, json};
 
+use crate::Comfy;
 use crate::routes::Conversion;
 use crate::runs::{Draft, MAX_LISTED, Prepared, Tracker, bullets};
 use crate::server::Freshness;
@@ -14,8 +15,10 @@ const MAX_OPTIONS: usize = 24;
 const MAX_DEFAULT_BYTES: usize = 240;
 const MAX_PROMPT_BYTES_FOR_MODEL: usize = 60_000;
 
-pub async fn dry_run(tracker: &Tracker, draft: &Draft) -> Result<Output> {
-    let prepared = tracker.prepare(draft, Freshness::Fresh).await?;
+/// Of a batch it shows the first run.
+pub async fn dry_run(comfy: &Comfy, draft: Draft, call: &Call) -> Result<Output> {
+    let (_, mut draft) = super::batch::expand(draft, None)?.swap_remove(0);
+    let prepared = comfy.prepare(&mut draft, Freshness::Fresh, Some(call)).await?;
     let (mut problems, plan) = (prepared.problems(), prepared.plan);
     let parameters: Vec<_> =
         plan.parameters.into_iter().take(MAX_PARAMETERS).map(shortened).collect();
@@ -26,7 +29,7 @@ pub async fn dry_run(tracker: &Tracker, draft: &Draft) -> Result<Output> {
         "Nothing was queued. Parameters (any other input is <node title or id>.<input>):"
             .to_owned(),
     ];
-    lines.extend(parameters.iter().map(describe));
+    lines.extend(parameters.iter().map(|it| format!("- {}", describe(it))));
     if !flows.is_empty() {
         lines.push(bullets(
             "All these flows run, unless flow names one:",
@@ -52,7 +55,7 @@ pub async fn dry_run(tracker: &Tracker, draft: &Draft) -> Result<Output> {
 
 /// The text is the prompt alone, so that it can be sent to a file. Seeds stay as they were saved.
 pub async fn convert(tracker: &Tracker, mut draft: Draft, call: &Call) -> Result<Output> {
-    draft.values.keep_seeds = true;
+    draft.values.purpose = Purpose::Convert;
     let Prepared { mut plan, definitions, .. } = tracker.prepare(&draft, Freshness::Fresh).await?;
     if !plan.mistakes.is_empty() {
         return Err(Error::new(bullets("Mend these and convert again:", &plan.mistakes)));
@@ -85,30 +88,42 @@ pub async fn convert(tracker: &Tracker, mut draft: Draft, call: &Call) -> Result
     Output::text(text).structured(&result)
 }
 
-fn shortened(mut parameter: Parameter) -> Parameter {
+pub fn shortened(mut parameter: Parameter) -> Parameter {
+    parameter.id.clear();
     if let Value::String(text) = &mut parameter.default
         && text.len() > MAX_DEFAULT_BYTES
     {
         *text = format!("{}…", &text[..text.floor_char_boundary(MAX_DEFAULT_BYTES)]);
     }
-    parameter.options = parameter.options.filter(|options| options.len() <= MAX_OPTIONS);
+    let is_listed = parameter.upload.is_none();
+    if let Some(options) = parameter.options.take_if(|it| !is_listed || it.len() > MAX_OPTIONS) {
+        parameter.rest.insert("optionsTotal".into(), options.len().into());
+    }
     parameter
 }
 
-fn describe(parameter: &Parameter) -> String {
+pub fn describe(parameter: &Parameter) -> String {
     let Parameter { name, default, node_id, input_key, .. } = parameter;
+    let loader = parameter.upload.as_ref().map(|kind| format!("{kind} file"));
     let mut facts = vec![
-        parameter.number_kind.or(parameter.upload).unwrap_or(parameter.kind).to_owned(),
+        parameter.number_kind.clone().or(loader).unwrap_or_else(|| parameter.kind.clone()),
         format!("{node_id}.{input_key}"),
     ];
     facts.extend(parameter.random.then(|| "random unless given".into()));
     facts.extend(
         parameter.options.clone().map(|options| format!("one of {}", Value::from(options))),
     );
-    format!("- {name} = {default} ({})", facts.join(", "))
+    facts.extend(
+        parameter
+            .rest
+            .get("description")
+            .and_then(Value::as_str)
+            .map(|it| super::catalogue::cut(it, 200)),
+    );
+    format!("{name} = {default} ({})", facts.join(", "))
 }
 
-fn describe_flow(flow: &Flow) -> String {
+pub fn describe_flow(flow: &Flow) -> String {
     let about = if flow.groups.is_empty() { &flow.node_types } else { &flow.groups };
     format!("flow {}: {} nodes ({})", flow.index, flow.size, about[..about.len().min(4)].join(", "))
 }

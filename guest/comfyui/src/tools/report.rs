@@ -6,13 +6,32 @@ use comfyui_graph::Seed;
 use dsh_wasm_sdk::{Audience, Call, Error, Output, Result};
 use serde::Serialize;
 
-use super::deliver::{Delivered, deliver};
+use super::deliver::{Delivered, MAX_PICTURES, deliver, take_pictures};
 use crate::media::{Kind, Media, Text};
-use crate::runs::{Phase, State, Tracker, Watch};
+use crate::runs::{State, Tracker, Watch};
 use crate::server::{End, Status};
 
 /// For all texts of one result to a model together.
 const MAX_TEXT_BYTES: usize = 24_000;
+
+/// How much of a result a run may take.
+#[derive(Clone, Copy)]
+pub struct Room {
+    /// How many files to skip.
+    offset: usize,
+    runs: usize,
+}
+
+impl Room {
+    pub fn all(offset: usize) -> Self {
+        Self { offset, runs: 1 }
+    }
+
+    /// Its share of a batch, which shows a contact sheet in place of pictures.
+    pub fn one_of(runs: usize) -> Self {
+        Self { offset: 0, runs }
+    }
+}
 
 #[derive(Default, Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -20,13 +39,13 @@ pub struct Report {
     kind: &'static str,
     prompt_id: String,
     /// `queued`, `running`, or how it ended.
-    status: &'static str,
+    pub status: &'static str,
     elapsed_ms: u64,
-    media: Vec<Delivered>,
+    pub media: Vec<Delivered>,
     summary: String,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     texts: Vec<Text>,
-    seeds: Vec<Seed>,
+    pub seeds: Vec<Seed>,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     cached: bool,
     /// With this set, the call has failed.
@@ -37,9 +56,9 @@ pub struct Report {
 }
 
 impl Report {
-    /// Lists the run's files from `offset` on.
-    pub async fn of(tracker: &Tracker, watch: &Watch, offset: usize, call: &Call) -> Result<Self> {
-        let State { run, phase, trouble, dropped, .. } = watch.state.borrow().clone();
+    pub async fn of(tracker: &Tracker, watch: &Watch, room: Room, call: &Call) -> Result<Self> {
+        let state = watch.state.borrow().clone();
+        let (status, State { run, phase, trouble, dropped, .. }) = (state.status(), state);
         if let Some(reason) = dropped {
             return Err(Error::new(reason));
         }
@@ -47,26 +66,34 @@ impl Report {
         let mut report = Self {
             kind: "sync",
             prompt_id: run.prompt_id,
+            status,
             elapsed_ms,
             seeds: run.seeds,
             notes: run.notes,
             ..Self::default()
         };
         match run.end {
-            Some(end) => report.add_end(tracker, end, offset, call).await,
+            Some(end) => report.add_end(tracker, end, room, call).await,
             None => {
-                report.status =
-                    if matches!(phase, Phase::Queued { .. }) { "queued" } else { "running" };
                 report.summary = watch.describe(&phase);
                 report.notes.extend(trouble);
-                report.notes.push(match run.cancelled {
+                report.notes.extend((room.runs == 1).then(|| match run.cancelled {
                     true => "It has been cancelled, and stops at its node's next step.".into(),
-                    false => "The job goes on. Get its result from comfyui_job, with action wait and this promptId.".into(),
-                });
+                    false => "The job goes on. Get its result from comfyui_job, with action wait and this promptId.".into(), }));
             }
         }
         run.rejection.into_iter().for_each(|rejection| report.fail(rejection));
         Ok(report)
+    }
+
+    /// For a run of a batch that never got into the queue.
+    pub fn refused(reason: Error) -> Self {
+        let (summary, error) = ("not queued".into(), Some(reason.to_string()));
+        Self { kind: "sync", status: "failed", summary, error, ..Self::default() }
+    }
+
+    pub fn take_notes(&mut self) -> Vec<String> {
+        std::mem::take(&mut self.notes)
     }
 
     /// A wait that ends early always says `running`. With a `timeout` it has failed.
@@ -79,27 +106,21 @@ impl Report {
         }
     }
 
-    async fn add_end(&mut self, tracker: &Tracker, end: End, offset: usize, call: &Call) {
+    async fn add_end(&mut self, tracker: &Tracker, end: End, room: Room, call: &Call) {
         let server = &tracker.server;
         let cause = end.error.as_deref().unwrap_or("ComfyUI gave no reason");
-        let (status, error) = match end.status {
-            Status::Completed => ("completed", None),
-            Status::Interrupted => ("interrupted", None),
-            Status::Partial => ("partial", None),
-            Status::Failed => (
-                "failed",
-                Some(format!("It failed: {cause}. Mend that node's inputs and run again.")),
-            ),
-            Status::Lost => (
-                "lost",
-                Some(format!(
-                    "ComfyUI at {} has it in neither queue nor history: it restarted, or the job was removed or never arrived. \
+        self.error = match end.status {
+            Status::Completed | Status::Interrupted | Status::Partial => None,
+            Status::Failed => {
+                Some(format!("It failed: {cause}. Mend that node's inputs and run again."))
+            }
+            Status::Lost => Some(format!(
+                "ComfyUI at {} has it in neither queue nor history: it restarted, or the job was removed or never arrived. \
                  Queue it again with comfyui_job, action rerun.",
-                    server.address
-                )),
-            ),
+                server.address
+            )),
         };
-        (self.status, self.error, self.cached) = (status, error, end.all_cached);
+        self.cached = end.all_cached;
         self.elapsed_ms = end.elapsed_ms.unwrap_or_default();
         self.summary = summary(&end.media, end.texts.len());
         if end.all_cached {
@@ -109,11 +130,16 @@ impl Report {
             });
         }
 
-        let limit = if call.saves_files() { usize::MAX } else { server.settings().max_media_items };
-        let (total, next) = (end.media.len(), offset.saturating_add(limit));
-        self.media =
-            deliver(server, &end.media[offset.min(total)..next.min(total)], &end.cached, call)
-                .await;
+        let (offset, share) = (room.offset, (server.settings().max_media_items / room.runs).max(1));
+        let (total, next) = (
+            end.media.len(),
+            offset.saturating_add(if call.saves_files() { usize::MAX } else { share }),
+        );
+        let (shown, pictures) = (
+            &end.media[offset.min(total)..next.min(total)],
+            if room.runs == 1 { MAX_PICTURES } else { 0 },
+        );
+        self.media = deliver(tracker, shown, &end.cached, pictures, call).await;
         if next < total {
             self.notes.push(format!(
                 "{} more files: call comfyui_job with action status and offset {next}.",
@@ -125,11 +151,17 @@ impl Report {
         if unavailable > 0 && (call.saves_files() || unavailable == self.media.len()) {
             self.fail(format!("{unavailable} of its files cannot be delivered."));
         }
-        self.add_texts(end.texts, call.audience());
+        self.add_texts(
+            end.texts,
+            if call.audience() == Audience::Model {
+                MAX_TEXT_BYTES / room.runs
+            } else {
+                usize::MAX
+            },
+        );
     }
 
-    fn add_texts(&mut self, texts: Vec<Text>, audience: Audience) {
-        let mut room = if audience == Audience::Model { MAX_TEXT_BYTES } else { usize::MAX };
+    fn add_texts(&mut self, texts: Vec<Text>, mut room: usize) {
         for Text { node, mut text } in texts {
             let cut = text.len() > room;
             text.truncate(text.floor_char_boundary(room));
@@ -150,33 +182,22 @@ impl Report {
     }
 
     pub fn output(mut self) -> Result<Output> {
-        let mut pictures = Vec::new();
-        for item in &mut self.media {
-            match item.picture.take() {
-                Some(Ok(picture)) => pictures.push(picture),
-                Some(Err(error)) => {
-                    self.notes.push(format!("{} is not shown: {error}", item.media.file.filename))
-                }
-                None => {}
-            }
-        }
+        let (pictures, notes) = take_pictures(&mut self.media);
+        self.notes.extend(notes);
         let output = Output::text(self.text()).structured(&self)?.failed(self.error.is_some());
         Ok(pictures
             .into_iter()
             .fold(output, |output, (mime_type, bytes)| output.image(mime_type, bytes)))
     }
 
-    fn text(&self) -> String {
+    pub fn text(&self) -> String {
         let Self { prompt_id, status, summary, .. } = self;
         let mut lines = vec![format!(
             "Job {prompt_id} {status}, {:.1} s: {summary}.",
             self.elapsed_ms as f64 / 1000.0
         )];
         lines.extend(self.error.clone());
-        lines.extend(self.media.iter().map(|item| {
-            let place = item.error.as_ref().or(item.path.as_ref()).or(item.url.as_ref());
-            format!("{}: {}", item.media.kind.name(), place.unwrap_or(&item.media.file.filename))
-        }));
+        lines.extend(self.media.iter().map(Delivered::to_string));
         lines.extend(
             self.texts.iter().map(|Text { node, text }| format!("text of node {node}: {text}")),
         );

@@ -4,9 +4,9 @@ mod body;
 mod client;
 pub(crate) mod convert;
 
-pub use body::Body;
+pub use body::{Body, BodyWriter};
 pub use client::{Failure, Timeouts, send};
-pub use http::{HeaderMap, HeaderValue, Method, StatusCode, header};
+pub use http::{HeaderMap, HeaderValue, Method, StatusCode, Uri, header};
 
 pub type Request<B = Body> = http::Request<B>;
 pub type Response<B = Body> = http::Response<B>;

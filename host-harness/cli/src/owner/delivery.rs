@@ -53,10 +53,8 @@ impl Delivery {
         let public = self.harness.own.borrow().public_origin();
         let url = self.harness.links.link(public, prefix, &file.route)?;
         let Some(local) = &self.local else { return Ok(Location { url, path: None }) };
-        let body = match file.content {
-            Some(content) => Full::from(content).map_err(std::io::Error::other).boxed_unsync(),
-            None => fetch(plugin, &file.route, matches!(local, Local::Folder(_))).await?,
-        };
+        let body =
+            fetch(plugin, &file.route, file.content, matches!(local, Local::Folder(_))).await?;
         let path = match local {
             Local::Folder(folder) => copies::save(folder, &file.name, body).await?,
             Local::Cache => {
@@ -80,10 +78,32 @@ impl Caller for Delivery {
     ) -> BoxFuture<'a, Result<Location>> {
         self.deliver(plugin, file).boxed()
     }
+
+    fn save<'a>(
+        &'a self,
+        plugin: &'a Plugin,
+        file: SharedFile,
+        folder: PathBuf,
+    ) -> BoxFuture<'a, Result<PathBuf>> {
+        Box::pin(async move {
+            let body = fetch(plugin, &file.route, file.content, true).await?;
+            std::fs::create_dir_all(&folder)
+                .with_context(|| format!("Cannot make {}", folder.display()))?;
+            copies::save(&folder, &file.name, body).await
+        })
+    }
 }
 
 /// With `any_size` it asks as a download manager would, which a limit on whole files exempts.
-async fn fetch(plugin: &Plugin, route: &str, any_size: bool) -> Result<Body> {
+async fn fetch(
+    plugin: &Plugin,
+    route: &str,
+    content: Option<Vec<u8>>,
+    any_size: bool,
+) -> Result<Body> {
+    if let Some(content) = content {
+        return Ok(Full::from(content).map_err(std::io::Error::other).boxed_unsync());
+    }
     let mut request = Request::get(route);
     if any_size {
         request = request.header(header::RANGE, "bytes=0-");

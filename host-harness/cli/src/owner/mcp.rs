@@ -79,6 +79,14 @@ impl Session {
         self.harness.plugins.iter().map(Plugin::manifest)
     }
 
+    /// HTTP without sessions cannot tell its clients apart, so they are one conversation.
+    fn conversation(&self, context: &RequestContext<RoleServer>) -> String {
+        match self.transport {
+            Transport::Http(_) if is_sessionless(context) => "sessionless".into(),
+            _ => self.conversation.get_or_init(random_token).clone(),
+        }
+    }
+
     /// Returns when the client cancels by hanging up, which is how HTTP without sessions says it.
     /// Everywhere else only `notifications/cancelled` counts.
     async fn hung_up(&self, context: &RequestContext<RoleServer>) {
@@ -158,7 +166,7 @@ impl ServerHandler for Session {
                 audience: Audience::Model,
                 saves_files: false,
                 wait_limit_ms: WAIT_LIMIT.as_millis() as u64,
-                conversation: Some(self.conversation.get_or_init(random_token).clone()),
+                conversation: Some(self.conversation(&context)),
                 parent_conversation: None,
             },
             caller: Delivery::new(self.harness.clone(), Box::pin(workspace), local),
@@ -226,7 +234,7 @@ async fn workspace(
     }
     if folders.is_empty() {
         folders.push(fallback.ok_or(
-            "No file can be read, because this client has no workspace. Pass the content itself, \
+            "No file can be read or saved, because this client has no workspace. Pass the content itself, \
              or have the user add `--workspace DIR` to the dsh-wasm command.",
         )?);
     }

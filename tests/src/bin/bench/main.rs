@@ -2,6 +2,7 @@
 
 mod convert;
 mod jobs;
+mod library;
 mod proxy;
 mod start;
 
@@ -22,6 +23,9 @@ async fn main() {
     }
     if "convert".contains(&filter) {
         convert::measure(&comfy).await;
+    }
+    if "library".contains(&filter) {
+        library::measure(&comfy).await;
     }
     if "proxy".contains(&filter) {
         proxy::measure(&comfy).await;

@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 use super::core_nodes;
 use super::model::{Mode, Node, Role, Widget};
 use super::resolve::{At, Feed, Resolver};
+use crate::parameters::Target;
 use crate::prompt::Meta;
 use crate::{Object, Problem, Prompt};
 
@@ -118,7 +119,7 @@ impl<'m, 'a> Conversion<'m, 'a> {
             let message = "it captures its input in the browser for each run, which cannot be done here. Replace it with a loader of a saved file";
             self.warnings.push(problem(&id, node, message.into()));
         }
-        let meta = Meta { title: Some(node.title().into()) };
+        let meta = Meta { title: Some(node.title().into()), ..Meta::default() };
         let converted = crate::Node {
             class_type: node.class_type.to_string(),
             inputs,
@@ -152,6 +153,10 @@ impl<'m, 'a> Conversion<'m, 'a> {
         if !dropped.is_empty() {
             self.retain(|id| !dropped.contains(id));
         }
+    }
+
+    pub fn target(&self, origin: &Origin) -> Target {
+        (self.prompt.nodes.keys()[origin.node].clone(), origin.input.into())
     }
 
     /// Takes over a prompt that was made from this canvas. What the two have in common keeps its origins.

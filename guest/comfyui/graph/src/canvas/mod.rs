@@ -3,6 +3,7 @@
 //! `saved` is the file, `load` turns it into the `model`, `resolve` follows its links through
 //! subgraphs and bypassed nodes, and `convert` writes the prompt.
 
+pub(crate) mod changes;
 pub(crate) mod convert;
 pub(crate) mod core_nodes;
 pub(crate) mod flows;

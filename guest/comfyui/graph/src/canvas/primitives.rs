@@ -38,7 +38,7 @@ pub fn apply(graph: &mut Graph) {
 
 /// On loading, the editor moves a primitive's number to one that its targets allow.
 fn fit_to_targets(graph: &mut Graph) {
-    let mut targets: FxHashMap<usize, Vec<(usize, &Input)>> = FxHashMap::default();
+    let mut targets: FxHashMap<usize, Vec<(usize, Option<&Input>)>> = FxHashMap::default();
     for node in &graph.nodes {
         for slot in &node.inputs {
             if let Some(Source::Output { node: source, .. }) = slot.source
@@ -47,14 +47,16 @@ fn fit_to_targets(graph: &mut Graph) {
             {
                 let saved = node.saved.inputs().iter().find(|it| it.name.text() == slot.name);
                 let link = saved.and_then(|it| it.link.index()).unwrap_or_default();
+                // It finds no definition for the child of a dynamic combo.
+                let input = Some(input).filter(|input| input.name == slot.name);
                 targets.entry(source).or_default().push((link, input));
             }
         }
     }
     for (source, mut inputs) in targets {
         inputs.sort_by_key(|(link, _)| *link);
-        let first = inputs[0].1;
-        let alike = inputs.iter().map(|it| it.1).filter(|input| are_alike(first, input));
+        let Some(first) = inputs[0].1 else { continue };
+        let alike = inputs.iter().filter_map(|it| it.1).filter(|input| are_alike(first, input));
         if let Some(widget) = graph.nodes[source].widgets.first_mut()
             && let Some(fitted) = widget.value.as_ref().and_then(|it| fit(it, first, alike))
         {

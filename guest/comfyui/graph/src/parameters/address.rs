@@ -11,7 +11,7 @@ pub fn targets(
     hints: &Hints,
 ) -> Result<Vec<Target>, String> {
     if let Some(parameter) = parameters.iter().find(|parameter| parameter.name == name) {
-        return Ok(parameter.targets.clone());
+        return Ok(parameter.targets().collect());
     }
     let promoted: Vec<_> =
         hints.iter().filter(|(_, hint)| hint.aliases.iter().any(|alias| alias == name)).collect();

@@ -1,15 +1,23 @@
 //! The few inputs of a workflow that callers usually change, under names that they can guess.
 
 mod address;
+mod media_list;
+mod parameter;
 mod standard;
 mod texts;
+mod write_back;
 
 use indexmap::IndexMap;
-use serde::Serialize;
 use serde_json::Value;
 
 pub use self::address::targets;
+pub use self::parameter::Parameter;
+pub use self::write_back::WriteBack;
 use crate::{Definitions, Input, Prompt};
+
+/// Under these names loaders take their files. Those of node packs often do not say that they are loaders.
+const FILE_INPUTS: &[&str] =
+    &["image", "video", "audio", "file", "audio_file", "video_file", "path", "sound"];
 
 /// A node's id and one of its inputs.
 pub type Target = (String, String);
@@ -25,35 +33,7 @@ pub struct Hint {
     /// Such as `<instance's id or title>.<promoted widget>`.
     pub aliases: Vec<String>,
     pub random: bool,
-}
-
-#[derive(Clone, Debug, Serialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Parameter {
-    /// The key that callers use.
-    pub name: String,
-    pub label: String,
-    /// `string`, `number` or `boolean`.
-    #[serde(rename = "type")]
-    pub kind: &'static str,
-    pub node_id: String,
-    pub input_key: String,
-    pub default: Value,
-    /// It gets a new value for each run unless it is given.
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
-    pub random: bool,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub number_kind: Option<&'static str>,
-    /// `min`, `max` and `step`.
-    #[serde(flatten)]
-    pub range: crate::Object,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub options: Option<Vec<Value>>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub upload: Option<&'static str>,
-    /// Every input that it sets, the one above first.
-    #[serde(skip)]
-    pub(crate) targets: Vec<Target>,
+    pub fixed: bool,
 }
 
 /// A prompt with what is known about it.
@@ -79,9 +59,24 @@ impl Found {
 
 impl<'w> Workflow<'w> {
     fn input(self, node: &str, name: &str) -> Option<&'w Input> {
-        let node = self.prompt.nodes.get(node)?;
-        let inputs = self.definitions.get(&node.class_type)?.inputs_for(&node.inputs);
-        inputs.into_iter().find(|(known, _)| known == name).map(|(_, input)| input)
+        self.prompt.input(self.definitions, node, name)
+    }
+
+    /// The kind of file that an input loads.
+    fn upload(self, node: &str, name: &str) -> Option<&'static str> {
+        let (input, class) =
+            (self.input(node, name), self.prompt.nodes.get(node)?.class_type.to_lowercase());
+        let is_loader = FILE_INPUTS.contains(&name)
+            && class.contains("load")
+            && input.is_none_or(|input| input.options.is_some());
+        let mentioned = |text: &str| {
+            let kinds =
+                [("audio", "audio"), ("sound", "audio"), ("video", "video"), ("image", "image")];
+            kinds.into_iter().find(|(word, _)| text.contains(word)).map(|(_, kind)| kind)
+        };
+        input
+            .and_then(Input::upload)
+            .or(mentioned(name).or(mentioned(&class)).filter(|_| is_loader))
     }
 
     fn value(self, (node, input): (&str, &str)) -> &'w Value {
@@ -105,10 +100,41 @@ impl<'w> Workflow<'w> {
     }
 }
 
-/// Only nodes that feed an output count.
+/// The parameters of an API prompt.
+pub fn recognise_in(prompt: &Prompt, definitions: &Definitions) -> Vec<Parameter> {
+    recognise(prompt, definitions, &Hints::default())
+}
+
+/// Adds a parameter for an input that is not linked, or one for each item of a list of media.
+pub fn expose(
+    parameters: &mut Vec<Parameter>,
+    prompt: &Prompt,
+    definitions: &Definitions,
+    (node, input): (&str, &str),
+    label: Option<&str>,
+) -> Result<(), String> {
+    let target = (node.to_owned(), input.to_owned());
+    if parameters.iter().any(|parameter| parameter.targets().any(|it| it == target)) {
+        return Ok(());
+    }
+    let workflow = Workflow { prompt, definitions, hints: &Hints::default() };
+    let label = label.map_or_else(|| format!("{node} · {input}"), Into::into);
+    let whole = (prompt.nodes.get(node).and_then(|it| it.inputs.get(input)))
+        .and_then(|_| describe(workflow, input.replace('.', "_"), label, vec![target]))
+        .ok_or_else(|| format!("Node {node} has no input {input} that holds a plain value."))?;
+    let items = media_list::read(&whole.default).filter(|items| !items.is_empty());
+    let added = items.map_or_else(|| vec![whole.clone()], |it| media_list::parameters(&whole, &it));
+    added.into_iter().for_each(|parameter| parameter.add_to(parameters));
+    Ok(())
+}
+
+/// Only nodes that feed an output count, unless no output is known.
 pub fn recognise(prompt: &Prompt, definitions: &Definitions, hints: &Hints) -> Vec<Parameter> {
     let workflow = Workflow { prompt, definitions, hints };
     let mut used: Vec<_> = prompt.used(definitions).collect();
+    if used.is_empty() {
+        used.extend(prompt.nodes.iter().map(|(id, node)| (id.as_str(), node)));
+    }
     used.sort_by_cached_key(|(id, _)| {
         id.split(':').map(|part| part.parse().unwrap_or(u64::MAX)).collect::<Vec<_>>()
     });
@@ -160,40 +186,27 @@ fn describe(
     workflow: Workflow,
     name: String,
     label: String,
-    targets: Vec<Target>,
+    mut targets: Vec<Target>,
 ) -> Option<Parameter> {
-    let (node_id, input_key) = targets[0].clone();
+    let hint = workflow.hints.get(&targets[0]).filter(|_| name.starts_with("seed"));
+    let (node_id, input_key) = targets.remove(0);
     let (default, input) =
         (workflow.value((&node_id, &input_key)).clone(), workflow.input(&node_id, &input_key));
-    let kind = match default {
-        Value::String(_) => "string",
-        Value::Number(_) => "number",
-        Value::Bool(_) => "boolean",
-        _ => return None,
-    };
-    let number_kind = input
-        .filter(|_| kind == "number")
-        .map(|input| if input.kind.contains("FLOAT") { "float" } else { "int" });
-    let range = ["min", "max", "step"]
-        .into_iter()
-        .filter_map(|key| Some((key.into(), input?.config.get(key)?.clone())));
-    let is_seed = name.starts_with("seed");
-    Some(Parameter {
-        random: is_seed && workflow.hints.get(&targets[0]).is_some_and(|hint| hint.random),
-        range: range.collect(),
-        options: input
-            .and_then(|input| input.options.clone())
-            .filter(|options| !options.is_empty()),
-        upload: input.and_then(Input::upload),
+    let mut parameter = Parameter {
+        kind: parameter::kind_of(&default)?.into(),
+        random: hint.is_some_and(|hint| hint.random),
+        fixed: hint.is_some_and(|hint| hint.fixed),
+        upload: workflow.upload(&node_id, &input_key).map(Into::into),
+        also_sets: targets,
         name,
         label,
-        kind,
         node_id,
         input_key,
         default,
-        number_kind,
-        targets,
-    })
+        ..Parameter::default()
+    };
+    input.into_iter().for_each(|input| _ = parameter.learn(input));
+    Some(parameter)
 }
 
 /// A title in lower case, with `_` between its words. Any script is kept.

@@ -47,7 +47,7 @@ pub fn find(workflow: Workflow, used: &[(&str, &Node)]) -> Vec<Found> {
     }
 
     for (id, _, name) in inputs().filter(|(_, node, name)| node.inputs[*name].is_string()) {
-        if let Some(kind) = workflow.input(id, name).and_then(|input| input.upload()) {
+        if let Some(kind) = workflow.upload(id, name) {
             found.push(Found::new(name, &(kind[..1].to_uppercase() + &kind[1..]), (id, name)));
         }
     }

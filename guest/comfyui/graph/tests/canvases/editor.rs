@@ -223,3 +223,14 @@ fn nested_values_that_the_editor_drops_are_dropped_with_a_warning() {
     let warnings = lines(&canvas.convert().unwrap().warnings);
     assert!(warnings.contains("node 7:2 (encoder): ComfyUI's editor drops"), "{warnings}");
 }
+
+#[test]
+fn the_child_of_a_dynamic_combo_does_not_narrow_a_primitive() {
+    let canvas = Canvas::new()
+        .node(1, "PrimitiveNode", json!([99, "fixed"]))
+        .node(2, "Number", json!([1]))
+        .node(3, "Service", json!(["other", 3, ""]))
+        .link(1, 0, 2, "value")
+        .link(1, 0, 3, "model.level");
+    assert_eq!(canvas.inputs("2")["value"], 99);
+}

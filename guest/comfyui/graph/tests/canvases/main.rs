@@ -2,6 +2,7 @@
 
 mod damage;
 mod editor;
+mod library;
 mod packs;
 mod runs;
 
@@ -22,7 +23,7 @@ fn definitions() -> Definitions {
         |inputs: Value, outputs: Value| json!({"input": {"required": inputs}, "output": outputs});
     let mut sink = class(json!({"value": ["*"], "filename_prefix": ["STRING"]}), json!([]));
     sink["output_node"] = true.into();
-    let dynamic = |key: &str, inputs: Value| json!(["COMFY_DYNAMICCOMBO_V3", {"options": [{"key": key, "inputs": {"required": inputs}}, {"key": "other", "inputs": {"required": {"level": ["INT", {"default": 3}]}}}]}]);
+    let dynamic = |key: &str, inputs: Value| json!(["COMFY_DYNAMICCOMBO_V3", {"options": [{"key": key, "inputs": {"required": inputs}}, {"key": "other", "inputs": {"required": {"level": ["INT", {"default": 3, "max": 9}]}}}]}]);
     let sampler = json!({
         "model": ["MODEL"], "seed": ["INT", {"min": 0, "max": 1000}], "steps": ["INT", {"min": 1, "max": 100}],
         "positive": ["CONDITIONING"], "negative": ["CONDITIONING"],
@@ -118,7 +119,10 @@ impl Canvas {
             parameters,
             overrides,
             flow,
-            keep_seeds: false,
+            purpose: Default::default(),
+            repeat: None,
+            slots: &[],
+            files: &Default::default(),
             earlier_runs,
             now: LocalTime::default(),
         };

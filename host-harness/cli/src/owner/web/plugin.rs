@@ -72,6 +72,9 @@ async fn config(harness: &Harness, plugin: &Plugin, request: Request) -> Result<
         for (credential, present) in plugin.grants().credentials(&harness.runtime.credentials) {
             config.insert(format!("has{}", credential.to_upper_camel_case()), present.into());
         }
+        for (key, folder) in plugin.grants().folders_in_use {
+            config.insert(key, folder.display().to_string().into());
+        }
         config.insert("writable".into(), true.into());
         anyhow::Ok(config)
     };

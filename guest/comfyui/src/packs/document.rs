@@ -1,0 +1,112 @@
+//! `SKILL.md`: a body, after frontmatter of which only `summary` is read.
+
+const MAX_SHOWN_CHARS: usize = 60;
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Document<'t> {
+    pub summary: String,
+    /// The other lines of the frontmatter.
+    others: Vec<&'t str>,
+    pub body: &'t str,
+    pub has_frontmatter: bool,
+}
+
+impl<'t> Document<'t> {
+    pub fn parse(text: &'t str) -> Self {
+        let text = text.trim_start_matches('\u{feff}');
+        Self::with_frontmatter(text.trim_start()).unwrap_or(Self { body: text, ..Self::default() })
+    }
+
+    fn with_frontmatter(text: &'t str) -> Option<Self> {
+        let mut lines = text.split_inclusive('\n');
+        let mut read = lines.next().filter(|line| line.trim_end() == "---")?.len();
+        let (mut summary, mut others, mut in_summary) = (Vec::new(), Vec::new(), false);
+        loop {
+            let line = lines.next()?;
+            read += line.len();
+            let value = line.split_once(':').filter(|(key, _)| key.trim_end() == "summary");
+            in_summary = value.is_some() || in_summary && line.starts_with([' ', '\t']);
+            match line.trim_end() {
+                "---" => break,
+                // YAML lets a value go on in indented lines, after `>` or `|`.
+                line if in_summary => summary.push(value.map_or(line, |(_, value)| value).trim()),
+                line => others.push(line),
+            }
+        }
+        summary.retain(|line| !matches!(*line, "" | ">" | "|" | ">-" | "|-"));
+        let summary = summary.join(" ");
+        let unquoted =
+            ['"', '\''].iter().find_map(|it| summary.strip_prefix(*it)?.strip_suffix(*it));
+        let (summary, body) =
+            (unquoted.unwrap_or(&summary).into(), text[read..].trim_start_matches(['\r', '\n']));
+        Some(Self { summary, others, body, has_frontmatter: true })
+    }
+
+    /// The summary, or else the start of the body.
+    pub fn shown_summary(&self) -> String {
+        if !self.summary.is_empty() {
+            return self.summary.clone();
+        }
+        let mut lines = self.body.lines().map(|line| line.trim().trim_start_matches('#').trim());
+        lines
+            .find(|line| !line.is_empty())
+            .unwrap_or_default()
+            .chars()
+            .take(MAX_SHOWN_CHARS)
+            .collect()
+    }
+
+    /// This frontmatter above another body. An empty `summary` removes the summary.
+    pub fn write(&self, summary: Option<&str>, body: &str) -> String {
+        let summary =
+            summary.unwrap_or(&self.summary).split_whitespace().collect::<Vec<_>>().join(" ");
+        let summary = (!summary.is_empty()).then(|| format!("summary: {summary}"));
+        let lines: Vec<_> =
+            summary.as_deref().into_iter().chain(self.others.iter().copied()).collect();
+        if lines.is_empty() {
+            body.into()
+        } else {
+            format!("---\n{}\n---\n\n{body}", lines.join("\n"))
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::{Config, RngSeed};
+
+    use super::*;
+
+    #[test]
+    fn frontmatter_is_read_as_editors_save_it() {
+        for text in [
+            "---\nsummary: a: b\nauthor: 小林\n---\n\nBody",
+            "\u{feff}--- \r\nauthor: 小林\r\nsummary: \"a: b\"\r\n---\r\n\r\nBody",
+            "\n---\nsummary: >\n  a:\n  b\nauthor: 小林\n---\nBody",
+        ] {
+            let document = Document::parse(text);
+            assert_eq!((document.summary.as_str(), document.body), ("a: b", "Body"));
+            assert_eq!(
+                document.write(Some("c\nd"), "New"),
+                "---\nsummary: c d\nauthor: 小林\n---\n\nNew"
+            );
+        }
+        assert_eq!(Document::parse("\n## Title\n---\ntext").shown_summary(), "Title");
+        assert_eq!(Document::parse("---\nnever closed").body, "---\nnever closed");
+    }
+
+    proptest! {
+        #![proptest_config(Config { rng_seed: RngSeed::Fixed(1), ..Config::default() })]
+
+        #[test]
+        fn a_new_summary_changes_nothing_else(text in r"(---\n|summary: a\n|key: 猫\r\n| more\n|\n|text){0,8}") {
+            let before = Document::parse(&text);
+            let written = before.write(Some("new"), before.body);
+            let after = Document::parse(&written);
+            prop_assert!(after.summary.starts_with("new"));
+            prop_assert_eq!(after.body, before.body.trim_start_matches('\n'));
+            prop_assert!(before.others.iter().all(|line| written.contains(line)));
+        }
+    }
+}

@@ -1,0 +1,143 @@
+//! The routes of the load area and of uploads.
+
+use std::collections::{HashMap, HashSet};
+
+use dsh_wasm_sdk::http::{Request, Response, header};
+use dsh_wasm_sdk::{Error, Result, routes};
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::{body, ok};
+use crate::Comfy;
+use crate::assets::{Asset, Search};
+use crate::inputs::form::Origin;
+use crate::inputs::load_area::Slot;
+use crate::inputs::uploads::{self, HASHES, SIZES, Size, Uploaded};
+use crate::media::{File, Kind, Media};
+
+/// `made` is the run that made it.
+fn describe(comfy: &Comfy, slot: &Slot, file: &File, made: Option<(&Asset, &Media)>) -> Value {
+    let mut described =
+        json!({"name": slot.name, "kind": slot.kind, "source": slot.source, "url": file.link()});
+    if let Some(thumbnail) = file.thumbnail(made.and_then(|(_, media)| media.etag())) {
+        described["thumbnail"] = thumbnail.into();
+    }
+    if let Some(Size { width, height }) = comfy.size_of(&slot.name) {
+        (described["width"], described["height"]) = (width.into(), height.into());
+    }
+    if let Some((asset, _)) = made {
+        (described["ts"], described["workflowName"]) =
+            (json!(asset.ts), json!(asset.workflow_name));
+    }
+    described
+}
+
+/// While ComfyUI is away it lacks the imported files, and has an `error`.
+pub async fn load_area(comfy: &Comfy, _: Request) -> Result<Response> {
+    let imported = comfy.imported_files().await;
+    comfy.tracker().file_ended().await;
+    let (assets, _) =
+        comfy.assets.find(&Search::default(), 0, comfy.settings().max_assets).unwrap_or_default();
+    let mut files: Vec<_> = imported
+        .iter()
+        .flatten()
+        .map(|slot| describe(comfy, slot, &File::from_name(&slot.name), None))
+        .collect();
+    let (mut seen, mut makers) = (HashSet::new(), HashMap::new());
+    for (asset, media) in
+        assets.iter().flat_map(|asset| asset.media.iter().map(move |media| (asset, media)))
+    {
+        let slot = Slot { name: media.file.name(), kind: media.kind, source: "generated" };
+        if media.kind != Kind::Other
+            && media.file.area == "output"
+            && seen.insert(slot.name.clone())
+        {
+            files.push(describe(comfy, &slot, &media.file, Some((asset, media))));
+            makers.insert(slot.name, (asset, media));
+        }
+    }
+    let slots = comfy.slots()?.into_iter().map(|slot| {
+        let (file, slot) = (comfy.file_in(slot.as_ref()?), slot?);
+        Some(describe(comfy, &slot, &file, makers.get(&file.name()).copied()))
+    });
+    let slots: Vec<_> = slots.collect();
+    let mut answer =
+        json!({"current": slots.iter().flatten().next(), "slots": slots, "files": files});
+    if let Err(error) = imported {
+        answer["error"] = error.to_string().into();
+    }
+    ok(answer)
+}
+
+pub async fn change_slots(comfy: &Comfy, request: Request) -> Result<Response> {
+    let mut asked: comfyui_graph::Object = body(request).await?;
+    asked.entry("action").or_insert("pick".into());
+    let change = serde_json::from_value(asked.into());
+    comfy.change_slots(
+        change.map_err(|error| Error::invalid(format!("The request is not valid: {error}.")))?,
+    )?;
+    let slots = comfy.slots()?;
+    ok(json!({"slots": slots.len(), "loaded": slots.iter().flatten().count()}))
+}
+
+pub async fn upload(comfy: &Comfy, request: Request) -> Result<Response> {
+    let content_type = request.headers().get(header::CONTENT_TYPE).and_then(|it| it.to_str().ok());
+    let origin = Origin::Form { content_type: content_type.unwrap_or_default().into() };
+    let file = comfy.upload(origin, routes::blob(request, uploads::MAX_BYTES).await?).await?;
+    ok(json!({"name": file.filename, "subfolder": file.subfolder}))
+}
+
+pub async fn record_size(comfy: &Comfy, request: Request) -> Result<Response> {
+    #[derive(Deserialize)]
+    struct Asked {
+        name: String,
+        width: f64,
+        height: f64,
+    }
+    let Asked { name, width, height } = body(request).await?;
+    let size = Size { width: width.round() as u32, height: height.round() as u32 };
+    if size.width == 0 || size.height == 0 {
+        return Err(Error::invalid("width and height must be positive."));
+    }
+    let name = file_name(name)?;
+    comfy.data.store.write(|changes| changes.put(&SIZES, &name, &size))?;
+    ok(json!({}))
+}
+
+#[derive(Deserialize)]
+struct Hashed {
+    hash: String,
+    #[serde(default)]
+    name: String,
+}
+
+impl Hashed {
+    fn hash(&self) -> Result<String> {
+        let is_hash = self.hash.len() == 64 && self.hash.bytes().all(|it| it.is_ascii_hexdigit());
+        is_hash
+            .then(|| self.hash.to_lowercase())
+            .ok_or_else(|| Error::invalid("hash must be a SHA-256 in 64 hex digits."))
+    }
+}
+
+pub async fn look_up(comfy: &Comfy, request: Request) -> Result<Response> {
+    ok(match comfy.uploaded(&body::<Hashed>(request).await?.hash()?).await? {
+        Some(name) => json!({"found": true, "name": name}),
+        None => json!({"found": false}),
+    })
+}
+
+pub async fn record_hash(comfy: &Comfy, request: Request) -> Result<Response> {
+    let asked: Hashed = body(request).await?;
+    let (hash, name) = (asked.hash()?, file_name(asked.name)?);
+    let etag =
+        comfy.server().look_at(&File::from_name(&name)).await.ok().and_then(|served| served.etag);
+    comfy.data.store.write(|changes| changes.put(&HASHES, &hash, &Uploaded { name, etag }))?;
+    ok(json!({}))
+}
+
+fn file_name(name: String) -> Result<String> {
+    Some(name)
+        .filter(|name| (1..=1024).contains(&name.len()))
+        .ok_or_else(|| Error::invalid("Give the file's name."))
+}

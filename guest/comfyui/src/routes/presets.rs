@@ -1,0 +1,85 @@
+//! The routes of preset packages.
+
+use std::collections::BTreeSet;
+use std::rc::Rc;
+
+use dsh_wasm_sdk::http::{Request, Response, header};
+use dsh_wasm_sdk::{Error, Result, routes};
+use serde::Deserialize;
+use serde_json::json;
+
+use super::{MAX_BODY_BYTES, ok, parse};
+use crate::Comfy;
+use crate::language::Language;
+use crate::presets::{MAX_BYTES, import};
+
+/// Each `ids` of a query or a form.
+fn repeated_ids(encoded: &[u8]) -> Vec<String> {
+    let pairs: Vec<(String, String)> = serde_urlencoded::from_bytes(encoded).unwrap_or_default();
+    pairs.into_iter().filter(|(key, _)| key == "ids").map(|(_, id)| id).collect()
+}
+
+async fn attachment(comfy: &Comfy, ids: &[String], filename: Option<&str>) -> Result<Response> {
+    let (export, zip) = comfy.export(ids, filename).await?;
+    let mut response = routes::answer("application/zip", Rc::new(zip));
+    let disposition = format!("attachment; filename=\"{}\"", export.filename);
+    response.headers_mut().insert(header::CONTENT_DISPOSITION, disposition.parse()?);
+    Ok(response)
+}
+
+pub async fn export(comfy: &Comfy, request: Request) -> Result<Response> {
+    #[derive(Deserialize)]
+    struct Asked {
+        ids: Vec<String>,
+    }
+    let bytes = routes::bytes(request, MAX_BODY_BYTES).await?;
+    let ids =
+        if bytes.contains(&b'{') { parse::<Asked>(&bytes)?.ids } else { repeated_ids(&bytes) };
+    attachment(comfy, &ids, None).await
+}
+
+pub async fn download(comfy: &Comfy, request: Request) -> Result<Response> {
+    let name = request.uri().path().trim_start_matches("/workflows/export/");
+    let middle =
+        name.strip_prefix("dsh-comfyui-presets-").and_then(|rest| rest.strip_suffix(".zip"));
+    if !middle.is_some_and(|it| {
+        !it.is_empty() && it.bytes().all(|it| it.is_ascii_alphanumeric() || it == b'-')
+    }) {
+        return Err(Error::invalid(
+            "The name must be dsh-comfyui-presets-<letters, digits and dashes>.zip.",
+        ));
+    }
+    attachment(
+        comfy,
+        &repeated_ids(request.uri().query().unwrap_or_default().as_bytes()),
+        Some(name),
+    )
+    .await
+}
+
+pub async fn last(comfy: &Comfy, _: Request) -> Result<Response> {
+    routes::json(&json!({"last": *comfy.last_export.borrow()}))
+}
+
+pub async fn analyse(_: &Comfy, request: Request) -> Result<Response> {
+    ok(json!({"analysis": import::analyse(routes::blob(request, MAX_BYTES).await?).await?}))
+}
+
+pub async fn apply(comfy: &Comfy, request: Request) -> Result<Response> {
+    #[derive(Deserialize)]
+    struct Query {
+        select: String,
+    }
+    let (language, Query { select }) = (Language::of(&request), routes::query(&request)?);
+    let selected: BTreeSet<usize> = select
+        .split(',')
+        .map(|index| index.trim().parse())
+        .collect::<Result<_, _>>()
+        .map_err(|_| Error::invalid("Choose what to import, as select=0,2."))?;
+    let results = comfy
+        .import(routes::blob(request, MAX_BYTES).await?, &Vec::from_iter(selected), language)
+        .await?;
+    ok(
+        json!({"imported": results.iter().filter(|result| result["ok"] == true).count(), "results": results}),
+    )
+}

@@ -105,6 +105,21 @@ async fn a_loader_takes_a_workspace_file_or_an_earlier_output_by_any_of_its_name
         assert_eq!(sent["1"]["inputs"]["image"], first.media("name"), "{name}");
     }
     assert_eq!(gateway.count("POST /upload"), 1);
+    let mistaken = json!({"workflow": prompts::scaled(), "parameters": {"image": first.prompt_id(), "scale": 3}});
+    assert!(!studio.tool("run", mistaken).await.error().contains("input image"));
+    assert_eq!(
+        studio
+            .tool("media", json!({"action": "view", "name": "in/source.png"}))
+            .await
+            .ok()
+            .images
+            .len(),
+        1
+    );
+    assert_contains!(
+        studio.tool("media", json!({"action": "list"})).await.ok().text,
+        format!("image=\"{}\"", first.media("name"))
+    );
     assert_contains!(
         run("in/absent.png").await.error(),
         "ComfyUI refused",
@@ -131,11 +146,10 @@ async fn saving_stays_in_the_workspace_and_replaces_nothing() {
         studio.tool("media", json!({"action": "save", "name": made.prompt_id(), "to": to})).await
     };
     let mine = studio.home.write("mine.png", "mine");
-    assert!(
-        save("mine.png").await.ok().structured["path"]
-            .as_str()
-            .unwrap()
-            .ends_with("workspace/mine (1).png")
+    assert_contains!(
+        save("mine.png").await.ok().text,
+        "under another name",
+        "workspace/mine (1).png"
     );
     assert_eq!(fs::read(mine).unwrap(), b"mine");
     std::os::unix::fs::symlink("..", studio.home.workspace().join("out")).unwrap();

@@ -10,7 +10,7 @@ use crate::inputs::uploads::Size;
 use crate::media::File;
 use crate::server::Server;
 
-const MAX_SIDE: u32 = 1024;
+pub const MAX_SIDE: u32 = 1024;
 /// Four of these stay, in Base64, under the megabyte that some MCP clients allow a result.
 const MAX_UNTOUCHED_BYTES: usize = 160 << 10;
 const JPEG_QUALITY: u8 = 82;

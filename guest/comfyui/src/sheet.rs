@@ -42,7 +42,10 @@ fn draw((side, cells): (u32, Vec<(String, usize)>), bytes: Vec<u8>) -> Result<((
     let (mut rest, columns) = (bytes.as_slice(), columns(cells.len()));
     let pictures = cells.iter().map(|(_, size)| {
         let jpeg = rest.split_off(..*size).unwrap_or_default();
-        image::load_from_memory(jpeg).unwrap_or_default().into_rgb8()
+        let picture = image::load_from_memory(jpeg).unwrap_or_default().into_rgb8();
+        let (width, height) = picture.dimensions();
+        let zoom = (side / 2 / width.max(height).max(1)).max(1);
+        RgbImage::from_fn(width * zoom, height * zoom, |x, y| picture[(x / zoom, y / zoom)])
     });
     let pictures: Vec<_> = pictures.collect();
     let width = pictures.iter().map(RgbImage::width).fold(side / 2, u32::max) + GAP;
@@ -52,13 +55,18 @@ fn draw((side, cells): (u32, Vec<(String, usize)>), bytes: Vec<u8>) -> Result<((
     for (((label, _), picture), cell) in cells.iter().zip(&pictures).zip(0..) {
         let (left, top) = (cell % columns * width, cell / columns * height);
         image::imageops::replace(&mut sheet, picture, left.into(), (top + BAND).into());
-        // The font has ASCII alone, and the result's text gives each label in full.
-        let letters = label.bytes().take_while(u8::is_ascii).zip(0..(width - GAP) / LETTER);
+        let letters = fitting(label, ((width - 2 * GAP) / LETTER) as usize).bytes().zip(0..);
         letters.for_each(|(letter, at)| {
             write(&mut sheet, letter, left + GAP + at * LETTER, top + GAP)
         });
     }
     Ok(((), picture::jpeg(&sheet)?))
+}
+
+/// The whole words that fit, so that no number is cut. The font has ASCII alone.
+fn fitting(label: &str, room: usize) -> &str {
+    let ends = label.match_indices([':', ',', ' ']).map(|(at, _)| at).chain([label.len()]);
+    &label[..ends.filter(|end| *end <= room && label[..*end].is_ascii()).max().unwrap_or_default()]
 }
 
 fn write(sheet: &mut RgbImage, letter: u8, left: u32, top: u32) {

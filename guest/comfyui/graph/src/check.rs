@@ -236,6 +236,13 @@ fn missing(input: &Input) -> String {
 }
 
 fn not_allowed(value: &Value, input: &Input) -> String {
+    if input.option_names().next().is_none() {
+        let step = if input.upload().is_some() { "Pass a file to load" } else { "Install it" };
+        return format!(
+            "{} is not one of the allowed options, since the server has none. {step}",
+            quote(value)
+        );
+    }
     format!(
         "{} is not one of the allowed options: {}",
         quote(value),

@@ -32,6 +32,12 @@ pub fn apply(prompt: &mut Prompt, overrides: Overrides, definitions: &Definition
         }
     }
     mend_separators(prompt, definitions);
+    mend_types(prompt, definitions);
+    problems
+}
+
+/// Turns text into the type that each input has.
+pub fn mend_types(prompt: &mut Prompt, definitions: &Definitions) {
     for node in prompt.nodes.values_mut() {
         let Some(class) = definitions.get(&node.class_type) else { continue };
         for (name, input) in class.inputs_for(&node.inputs) {
@@ -42,7 +48,6 @@ pub fn apply(prompt: &mut Prompt, overrides: Overrides, definitions: &Definition
             }
         }
     }
-    problems
 }
 
 /// A new key brings other inputs. Those that the caller did not give take their defaults, unless they

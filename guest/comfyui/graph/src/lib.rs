@@ -25,7 +25,7 @@ pub use definition::{Class, Definitions, Input};
 pub use edit::Overrides;
 pub use names::nearest;
 pub use packs::{mend_loras, uses_lora_rows};
-pub use parameters::{Parameter, expose, recognise_in};
+pub use parameters::{Parameter, expose, other_inputs, recognise_in};
 pub use plan::Plan;
 pub use prompt::{Node, Prompt, Seed};
 pub use request::{Files, LoaderFile, Purpose, Request, Slot};

@@ -44,12 +44,41 @@ impl Plan {
         request.files.get(name).cloned().unwrap_or(LoaderFile { name: name.into(), size: None })
     }
 
-    /// The value of each parameter in this run.
+    /// The value in this run of each parameter, and of each other input that the caller set.
     pub fn values(&self) -> Object {
-        let value = |it: &Parameter| self.prompt.nodes.get(&it.node_id)?.inputs.get(&it.input_key);
-        let values =
-            self.parameters.iter().filter_map(|it| Some((it.name.clone(), value(it)?.clone())));
-        values.filter(|(_, value)| !value.is_array()).collect()
+        let value = |(name, (node, input)): (String, Target)| {
+            Some((
+                name,
+                self.prompt
+                    .nodes
+                    .get(&node)?
+                    .inputs
+                    .get(&input)
+                    .filter(|it| !it.is_array())?
+                    .clone(),
+            ))
+        };
+        self.named_inputs().filter_map(value).collect()
+    }
+
+    /// Which of [`Self::values`] the caller set.
+    pub fn passed(&self) -> Vec<String> {
+        self.named_inputs()
+            .filter(|(_, target)| self.given.contains(target))
+            .map(|(name, _)| name)
+            .collect()
+    }
+
+    fn named_inputs(&self) -> impl Iterator<Item = (String, Target)> {
+        let taken: FxHashSet<_> = self.parameters.iter().flat_map(Parameter::targets).collect();
+        let mut others: Vec<_> = self.given.difference(&taken).cloned().collect();
+        others.sort();
+        let parameters = self
+            .parameters
+            .iter()
+            .map(|it| (it.name.clone(), (it.node_id.clone(), it.input_key.clone())));
+        parameters
+            .chain(others.into_iter().map(|target| (format!("{}.{}", target.0, target.1), target)))
     }
 
     /// What the caller set, by node and input. A library workflow's parameters are not among it.
@@ -94,7 +123,10 @@ impl Plan {
     ) {
         self.parameters = match source.parameters {
             Some(stored) => stored.to_vec(),
-            None => parameters::recognise(prompt, definitions, hints),
+            None => {
+                edit::mend_types(prompt, definitions);
+                parameters::recognise(prompt, definitions, hints)
+            }
         };
         let mut overrides = self.overrides(prompt, hints, source.parameters.is_some(), request);
         for (node, values) in &mut overrides {

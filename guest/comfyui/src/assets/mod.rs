@@ -49,6 +49,8 @@ pub struct Asset {
     pub workflow_id: Option<String>,
     /// The value of each parameter in that run.
     pub parameters: Object,
+    /// Which of those the caller set.
+    pub passed: Vec<String>,
     pub seeds: Vec<Seed>,
     /// The address of the ComfyUI that has its files. Empty for an imported one.
     pub server: String,

@@ -40,9 +40,7 @@ impl Comfy {
         }
         let mut prepared = tracker.prepare(draft, freshness).await?;
         let (mut notes, mut differs) = (Vec::new(), false);
-        for (given, kind) in
-            prepared.plan.files.iter().filter(|_| prepared.plan.mistakes.is_empty())
-        {
+        for (given, kind) in &prepared.plan.files {
             if draft.values.files.contains_key(given) {
                 continue;
             }

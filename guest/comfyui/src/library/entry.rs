@@ -76,7 +76,7 @@ impl Entry {
         let mut fields = self.fields()?;
         let prompt = Prompt::from_value(fields.remove("workflow").unwrap_or_default());
         let prompt = prompt.map_err(|error| Error::new(format!("{}: {error}", self.name)))?;
-        Ok((prompt, parameters(&fields).iter().filter_map(Parameter::read).collect()))
+        Ok((prompt, parameters(&fields).iter().filter_map(Parameter::salvage).collect()))
     }
 
     /// Whether each of these lower-case words is in its name, description, tags or id.

@@ -18,7 +18,15 @@ impl<'t> Document<'t> {
     }
 
     fn with_frontmatter(text: &'t str) -> Option<Self> {
-        let mut lines = text.split_inclusive('\n');
+        let mut rest = text;
+        let mut lines = std::iter::from_fn(|| {
+            let end = rest
+                .find(['\r', '\n'])
+                .map_or(rest.len(), |at| at + if rest[at..].starts_with("\r\n") { 2 } else { 1 });
+            let line;
+            (line, rest) = rest.split_at(end);
+            (end > 0).then_some(line)
+        });
         let mut read = lines.next().filter(|line| line.trim_end() == "---")?.len();
         let (mut summary, mut others, mut in_summary) = (Vec::new(), Vec::new(), false);
         loop {
@@ -47,13 +55,12 @@ impl<'t> Document<'t> {
         if !self.summary.is_empty() {
             return self.summary.clone();
         }
-        let mut lines = self.body.lines().map(|line| line.trim().trim_start_matches('#').trim());
-        lines
-            .find(|line| !line.is_empty())
-            .unwrap_or_default()
-            .chars()
-            .take(MAX_SHOWN_CHARS)
-            .collect()
+        let mut lines =
+            self.body.split(['\r', '\n']).map(|line| line.trim().trim_start_matches('#').trim());
+        crate::tools::catalogue::cut(
+            lines.find(|line| !line.is_empty()).unwrap_or_default(),
+            MAX_SHOWN_CHARS,
+        )
     }
 
     /// This frontmatter above another body. An empty `summary` removes the summary.
@@ -83,6 +90,7 @@ mod tests {
         for text in [
             "---\nsummary: a: b\nauthor: 小林\n---\n\nBody",
             "\u{feff}--- \r\nauthor: 小林\r\nsummary: \"a: b\"\r\n---\r\n\r\nBody",
+            "---\rsummary: a: b\rauthor: 小林\r---\r\rBody",
             "\n---\nsummary: >\n  a:\n  b\nauthor: 小林\n---\nBody",
         ] {
             let document = Document::parse(text);

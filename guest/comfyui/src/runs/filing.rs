@@ -80,6 +80,7 @@ fn asset(run: &Run) -> Option<Asset> {
         media: end.media.clone(),
         workflow_id: run.workflow_id.clone(),
         parameters: run.parameters.clone(),
+        passed: run.passed.clone(),
         seeds: run.seeds.clone(),
         server: run.server.clone(),
         ..Asset::default()

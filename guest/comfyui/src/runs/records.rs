@@ -52,6 +52,8 @@ pub struct Run {
     pub workflow_id: Option<String>,
     /// The value of each parameter.
     pub parameters: Object,
+    /// Which of those the caller set.
+    pub passed: Vec<String>,
     pub seeds: Vec<Seed>,
     /// What we decided for the caller, such as a stand-in for a missing model.
     pub notes: Vec<String>,

@@ -30,7 +30,8 @@ impl Tracker {
             comfy_org_key,
             ..
         } = prepared;
-        let (parameters, prompt, packs) = (plan.values(), plan.prompt, plan.packs);
+        let (parameters, passed, prompt, packs) =
+            (plan.values(), plan.passed(), plan.prompt, plan.packs);
         let extra_data =
             ExtraData::new(plan.canvas, comfy_org_key, self.data.events.readers() > 0)?;
         let run = Run {
@@ -42,6 +43,7 @@ impl Tracker {
             queued_at_ms: now_ms(),
             workflow_id,
             parameters,
+            passed,
             seeds: prompt.seeds(&definitions),
             outputs: prompt.outputs(&definitions).into_iter().map(Into::into).collect(),
             notes,

@@ -149,7 +149,7 @@ impl Tracker {
         match self.server.history(prompt_id).await? {
             Some(entry) => run.end = Some(entry.end()),
             None => bail!(
-                "There is no job {prompt_id}, here or at {address}. The action queue lists the current ones."
+                "There is no job {prompt_id}, here or at {address}. The action queue lists the current ones, and comfyui_media the past ones."
             ),
         }
         Ok(Watch::new(run, Prompt::default(), false))

@@ -154,18 +154,13 @@ impl Batch {
             for note in report.take_notes() {
                 notes.extend((!notes.contains(&note)).then_some(note));
             }
-            let seed =
-                report.seeds.first().map(|seed| format!("seed={}", seed.value)).unwrap_or_default();
-            let label = format!(
-                "{number}: {}",
-                if member.label.is_empty() { &seed } else { &member.label }
-            );
+            let label = format!("{number}: {}", member.label);
             let mut files = report.media.iter().map(|item| &item.media.file);
             cells.push((
                 label.clone(),
                 files.find(|file| file.mime_type().is_some_and(picture::is_readable)).cloned(),
             ));
-            lines.push(format!("{label}\n{}", report.text()));
+            lines.push(format!("{}\n{}", label.trim_end(), report.text()));
             statuses.push(report.status);
             let mut run = json!(report);
             run["label"] = member.label.as_str().into();

@@ -6,15 +6,16 @@ use serde_json::{Value, json};
 use super::catalogue::cut;
 use super::deliver::{self, MAX_PICTURES};
 use super::{RUN_TIME_LIMIT, next_page, page};
-use crate::Comfy;
 use crate::assets::{Asset, Search};
 use crate::inputs::form::Origin;
 use crate::inputs::uploads;
 use crate::media::{File, Media};
+use crate::{Comfy, picture, stamp};
 
 const RUNS_PAGE: usize = 20;
 const INPUTS_PAGE: usize = 100;
 const FILES_PER_RUN: usize = 8;
+const MAX_PASSED: usize = 6;
 const MAX_PROMPT_CHARS: usize = 160;
 
 const DESCRIPTION: &str = "ComfyUI's files. list: earlier runs, newest first, or with inputs the uploaded \
@@ -76,7 +77,10 @@ async fn media(comfy: &Comfy, arguments: Arguments, call: &Call) -> Result<Outpu
             list_inputs(comfy, &query.unwrap_or_default(), offset).await
         }
         Action::List => list(comfy, &Search { query, workflow, since, until }, offset).await,
-        Action::View => view(comfy, files(comfy, named).await?, offset, call).await,
+        Action::View => match (files(comfy, named.clone()).await, named) {
+            (Err(error), Some(path)) => view_in_workspace(&path, call).await.ok_or(error)?,
+            (files, _) => view(comfy, files?, offset, call).await,
+        },
         Action::Upload => {
             let Some(path) = file.or(named) else {
                 bail!("upload needs file, a path in the workspace.")
@@ -93,16 +97,25 @@ async fn media(comfy: &Comfy, arguments: Arguments, call: &Call) -> Result<Outpu
             let Some(to) = to else {
                 bail!("save needs to: a new file or a folder in the workspace, or \".\".")
             };
-            let (mut files, mut paths) = (files(comfy, named).await?, Vec::new());
+            let (mut files, mut paths, mut heading) =
+                (files(comfy, named).await?, Vec::new(), "Saved:");
             if files[0].area == "output" {
                 files.retain(|file| file.area == "output");
             }
             for file in files {
-                let shared = SharedFile { route: file.route(), name: file.filename, content: None };
-                paths.push(call.save_file(&to, shared).await?);
+                let shared =
+                    SharedFile { route: file.route(), name: file.filename.clone(), content: None };
+                let path = call.save_file(&to, shared).await?;
+                if ![&file.filename, &File::from_name(&to.replace('\\', "/")).filename]
+                    .iter()
+                    .any(|name| !name.is_empty() && path.ends_with(*name))
+                {
+                    heading = "Saved under another name, because nothing is replaced:";
+                }
+                paths.push(path);
             }
             let shown = page(&paths, 0, crate::runs::MAX_LISTED).0;
-            Output::text(crate::runs::bullets("Saved:", &paths)).structured(
+            Output::text(crate::runs::bullets(heading, &paths)).structured(
                 &json!({"action": "save", "path": paths[0], "paths": shown, "total": paths.len()}),
             )
         }
@@ -118,7 +131,7 @@ async fn files(comfy: &Comfy, name: Option<String>) -> Result<Vec<File>> {
     if files.is_empty() {
         comfy.server().version().await?;
         bail!(
-            "{name} is neither a file on the server nor a job that has files. The action list gives their names."
+            "{name} is neither a file nor a job that has files. The action list gives their names."
         );
     }
     Ok(files)
@@ -160,6 +173,16 @@ async fn view(comfy: &Comfy, files: Vec<File>, offset: usize, call: &Call) -> Re
         .fold(output, |output, (mime_type, bytes)| output.image(mime_type, bytes)))
 }
 
+/// `None` if there is no such picture.
+async fn view_in_workspace(path: &str, call: &Call) -> Option<Result<Output>> {
+    File::from_name(path).mime_type().filter(|it| picture::is_readable(it))?;
+    let bytes = call.read_file(path, uploads::MAX_BYTES as u64).await.ok()?;
+    let shown = picture::SCALE.run(&picture::MAX_SIDE, bytes).await;
+    Some(shown.map(|((), jpeg)| {
+        Output::text(format!("image: {path}")).image("image/jpeg", jpeg.to_vec())
+    }))
+}
+
 async fn list(comfy: &Comfy, search: &Search, offset: usize) -> Result<Output> {
     comfy.tracker().catch_up_index().await;
     let (assets, total) = comfy.assets.find(search, offset, RUNS_PAGE)?;
@@ -178,7 +201,7 @@ async fn list(comfy: &Comfy, search: &Search, offset: usize) -> Result<Output> {
 }
 
 fn describe(asset: &Asset) -> (String, Value) {
-    let Asset { prompt_id, ts, day, workflow_name, workflow_id, .. } = asset;
+    let Asset { prompt_id, ts, workflow_name, workflow_id, .. } = asset;
     let prompt = asset
         .parameters
         .get("prompt")
@@ -186,9 +209,22 @@ fn describe(asset: &Asset) -> (String, Value) {
         .map(|text| cut(text, MAX_PROMPT_CHARS));
     let (seed, shown) =
         (asset.seeds.first().map(|seed| &seed.value), page(&asset.media, 0, FILES_PER_RUN).0);
+    let time = stamp::local(stamp::from_iso(ts).unwrap_or_default(), stamp::offset_ms())[..16]
+        .replace('T', " ");
+    let passed = asset
+        .passed
+        .iter()
+        .filter(|name| !["prompt", "seed"].contains(&name.as_str()))
+        .take(MAX_PASSED);
+    let passed: Vec<_> = passed
+        .filter_map(|name| {
+            Some(format!("{name}={}", cut(&asset.parameters.get(name)?.to_string(), 60)))
+        })
+        .collect();
     let mut text =
-        format!("- job {prompt_id}, {day}, {}", workflow_name.as_deref().unwrap_or("unnamed"));
+        format!("- job {prompt_id}, {time}, {}", workflow_name.as_deref().unwrap_or("unnamed"));
     text.extend(seed.map(|seed| format!(", seed {seed}")));
+    text.extend(passed.iter().map(|value| format!(", {value}")));
     text.extend(prompt.iter().map(|prompt| format!(": {prompt}")));
     text.extend(
         shown.iter().map(|media| format!("\n  {}: {}", media.kind.name(), media.file.name())),
@@ -201,7 +237,7 @@ fn describe(asset: &Asset) -> (String, Value) {
         shown.iter().map(|it| json!({"name": it.file.name(), "kind": it.kind})).collect();
     let value = json!({
         "promptId": prompt_id, "ts": ts, "workflowName": workflow_name, "workflowId": workflow_id, "prompt": prompt,
-        "seed": seed, "files": asset.media.len(), "media": media,
+        "seed": seed, "passed": passed, "files": asset.media.len(), "media": media,
     });
     (text, value)
 }

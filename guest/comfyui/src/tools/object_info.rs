@@ -146,7 +146,7 @@ async fn models(server: &Server, folder: &str, query: &Query) -> Result<Output> 
         }
     }
     let hint = if listed.is_empty() {
-        "No installed model matches."
+        "No such model is installed."
     } else {
         "For a whole folder, pass its name as models."
     };
@@ -193,10 +193,14 @@ fn names(all: Vec<String>, key: &str, query: &Query) -> Result<Output> {
     let (total, found) = (all.len(), matching(all, query));
     let shown: Vec<_> = found.iter().skip(query.offset).take(NAMES_PAGE).cloned().collect();
     let hint = more(found.len(), query.offset, shown.len());
-    let lines = [format!("{} of {total} {key} match.", found.len())]
-        .into_iter()
-        .chain(shown.clone())
-        .chain(hint.clone());
+    let lines = [if total == 0 {
+        format!("There are no {key}.")
+    } else {
+        format!("{} of {total} {key} match.", found.len())
+    }]
+    .into_iter()
+    .chain(shown.clone())
+    .chain(hint.clone());
     answer(
         lines.collect(),
         json!({"total": total, "matched": found.len(), "shown": shown.len(), key: shown}),

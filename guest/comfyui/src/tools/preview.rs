@@ -4,6 +4,7 @@ use comfyui_graph::{Flow, Parameter, Purpose};
 use dsh_wasm_sdk::{Audience, Call, Error, Output, Result, bail};
 use serde_json::{Value, json};
 
+use super::catalogue::cut;
 use crate::Comfy;
 use crate::routes::Conversion;
 use crate::runs::{Draft, MAX_LISTED, Prepared, Tracker, bullets};
@@ -20,16 +21,22 @@ pub async fn dry_run(comfy: &Comfy, draft: Draft, call: &Call) -> Result<Output>
     let (_, mut draft) = super::batch::expand(draft, None)?.swap_remove(0);
     let prepared = comfy.prepare(&mut draft, Freshness::Fresh, Some(call)).await?;
     let (mut problems, plan) = (prepared.problems(), prepared.plan);
+    let others = comfyui_graph::other_inputs(&plan.parameters, &plan.prompt).take(MAX_PARAMETERS);
+    let others = others.map(|(node, input)| {
+        format!("{node}.{input} = {}", cut(&plan.prompt.nodes[node].inputs[input].to_string(), 40))
+    });
+    let others: Vec<_> = others.collect();
     let parameters: Vec<_> =
         plan.parameters.into_iter().take(MAX_PARAMETERS).map(shortened).collect();
     let flows =
         plan.analysis.map(|it| it.components).filter(|flows| flows.len() > 1).unwrap_or_default();
 
-    let mut lines = vec![
-        "Nothing was queued. Parameters (any other input is <node title or id>.<input>):"
-            .to_owned(),
-    ];
+    let mut lines = vec!["Nothing was queued. Parameters:".to_owned()];
     lines.extend(parameters.iter().map(|it| format!("- {}", describe(it))));
+    lines.extend(
+        (!others.is_empty())
+            .then(|| format!("Other inputs that can be passed: {}", others.join(", "))),
+    );
     if !flows.is_empty() {
         lines.push(bullets(
             "All these flows run, unless flow names one:",
@@ -49,7 +56,7 @@ pub async fn dry_run(comfy: &Comfy, draft: Draft, call: &Call) -> Result<Output>
         .map(|it| json!({"index": it.index, "size": it.size, "groups": it.groups}));
     let ok = problems.is_empty();
     problems.truncate(MAX_LISTED);
-    let result = json!({"kind": "dry-run", "ok": ok, "parameters": parameters, "problems": problems, "notes": prepared.notes, "flows": flows.collect::<Vec<_>>()});
+    let result = json!({"kind": "dry-run", "ok": ok, "parameters": parameters, "otherInputs": others, "problems": problems, "notes": prepared.notes, "flows": flows.collect::<Vec<_>>()});
     Output::text(lines.join("\n")).structured(&result)
 }
 
@@ -113,13 +120,7 @@ pub fn describe(parameter: &Parameter) -> String {
     facts.extend(
         parameter.options.clone().map(|options| format!("one of {}", Value::from(options))),
     );
-    facts.extend(
-        parameter
-            .rest
-            .get("description")
-            .and_then(Value::as_str)
-            .map(|it| super::catalogue::cut(it, 200)),
-    );
+    facts.extend(parameter.rest.get("description").and_then(Value::as_str).map(|it| cut(it, 200)));
     format!("{name} = {default} ({})", facts.join(", "))
 }
 

@@ -45,7 +45,7 @@ pub struct Report {
     summary: String,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     texts: Vec<Text>,
-    pub seeds: Vec<Seed>,
+    seeds: Vec<Seed>,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     cached: bool,
     /// With this set, the call has failed.

@@ -29,7 +29,7 @@ struct Arguments {
     /// A canvas or an API prompt.
     #[schemars(with = "Option<Object>")]
     workflow: Option<Box<RawValue>>,
-    /// By name, or as <node title or id>.<input>.
+    /// By parameter or input name, or as <node id>.<input>.
     parameters: Option<Object>,
     /// By node id, then input.
     inputs: Option<Inputs>,

@@ -36,7 +36,7 @@ struct Arguments {
     action: Action,
     /// Its id or name.
     workflow_id: String,
-    /// SKILL.md or <directory>/<file>.
+    /// SKILL.md (default) or <directory>/<file>.
     path: Option<String>,
     content: Option<String>,
     /// One line for lists.
@@ -67,7 +67,7 @@ async fn skill(comfy: &Comfy, arguments: Arguments, call: &Call) -> Result<Outpu
         entry = comfy.enable_pack(&entry, content.is_none().then_some(Language::English))?;
     }
     let (pack, main) = (comfy.packs.of(&entry)?, PackPath::main());
-    let path = || PackPath::parse(needed(path.as_deref(), "path")?);
+    let path = || path.as_deref().map_or(Ok(PackPath::main()), PackPath::parse);
     let changed = match action {
         Action::Read => return read(comfy, &entry, &pack, &path()?, offset, call).await,
         Action::List => None,
@@ -103,9 +103,10 @@ async fn skill(comfy: &Comfy, arguments: Arguments, call: &Call) -> Result<Outpu
     let gate = if entry.require_skill { ", and must be read before a run" } else { "" };
     let mut lines = Vec::from_iter(changed.iter().map(|path| format!("Done: {path}.")));
     lines.push(format!(
-        "The pack of {} has {} files in {}{gate}: {summary}",
+        "The pack of {} has {} file{} in {}{gate}: {summary}",
         entry.name,
         paths.len(),
+        if paths.len() == 1 { "" } else { "s" },
         pack.shown
     ));
     if action == Action::List {

@@ -20,8 +20,8 @@ const VERSIONS_PAGE: usize = 50;
 
 const DESCRIPTION: &str = "The user's library of ready workflows; start here. list: workflows with their \
 parameters, ComfyUI's canvases and the load area. run: by id. skill: read its guidance first, if it has any. \
-save: add one of template, canvas, file, workflow (as in comfyui_run), or with id change one; parameters become \
-defaults. extract: save a canvas's flows. refresh: update options. delete, versions, restore: undo. get: its long JSON.";
+save: add one of template, canvas, file, workflow (as in comfyui_run), or with id rename or change one; parameters become \
+defaults. extract: save a canvas's flows. refresh: update options. restore: undo the last change or a delete, or go back to one of its versions. get: its long JSON.";
 
 #[derive(Clone, Copy, serde::Deserialize, schemars::JsonSchema)]
 #[serde(rename_all = "lowercase")]
@@ -267,7 +267,7 @@ fn stored(
 ) -> Result<Output> {
     let (described, more) = listing::describe(comfy, entries, 0);
     let mut lines =
-        vec![format!("The library now has {}:", if entries.len() == 1 { "this" } else { "these" })];
+        vec![if action == "restore" { "It is back as it was:" } else { "Saved:" }.to_owned()];
     lines.extend(described.iter().map(|(text, _)| text.clone()));
     lines.extend(more.map(|_| "The action list gives the others.".into()));
     lines.extend((!warnings.is_empty()).then(|| bullets("Before it runs, check these:", warnings)));

@@ -47,9 +47,12 @@ async fn filled(comfy: &Comfy) -> Home {
         .to_string()
     });
     home.write_data("assets.json", format!("[{}]", assets.collect::<Vec<_>>().join(",")));
-    let studio = Studio::on(home).await;
-    let (time, listed) = timed(studio.get("assets")).await;
-    assert_eq!(listed["total"], ASSETS);
+    let (time, studio) = timed(async {
+        let studio = Studio::on(home).await;
+        assert_eq!(studio.get("assets").await["total"], ASSETS);
+        studio
+    })
+    .await;
     row("Importing 100,000 assets, once", time / 1000.0, "s", "", None);
     studio.close().await
 }
@@ -85,7 +88,7 @@ pub async fn measure(comfy: &Comfy) {
 
     let studios = [Studio::on(empty).await, Studio::on(full).await];
     let (first, _) = timed(studios[1].tool("workflow", json!({"action": "list"}))).await;
-    row("The first list of workflows after a start, over MCP", first, "ms", "", Some(20.0));
+    row("The first list after a start, which reads the library's file", first, "ms", "", None);
     let mut random = Rng::with_seed(2);
     let (common, rare) = (format!("{} {} {}", word(1), word(2), word(3)), word(15_000));
     let routes = [

@@ -3,7 +3,7 @@
 use super::{Hints, Parameter, Target};
 use crate::{Node, Prompt, nearest};
 
-/// A parameter's name, or `<node>.<input>` with the node's id, title or class.
+/// A parameter's name, `<node>.<input>` with the node's id, title or class, or an input that only one node has.
 pub fn targets(
     name: &str,
     parameters: &[Parameter],
@@ -58,8 +58,33 @@ pub fn targets(
             .map(|(id, it)| format!("{id} ({})", it.title().unwrap_or(&it.class_type)));
         return Err(format!("{name} names no active node. The nodes are {}", nearest(node, nodes)));
     }
-    let names = nearest(name, parameters.iter().map(|parameter| &parameter.name));
-    Err(format!(
-        "there is no parameter {name}. The parameters are {names}; any other input is <node title or id>.<input>"
-    ))
+    let others: Vec<_> = other_inputs(parameters, prompt).collect();
+    let dotted = |(node, input): &(&str, &str)| format!("{node}.{input}");
+    match others.iter().filter(|(_, input)| *input == name).collect::<Vec<_>>()[..] {
+        [(node, input)] => Ok(vec![((*node).into(), (*input).into())]),
+        [] => Err(format!(
+            "there is no parameter {name}. The parameters are {}; the other inputs are {}",
+            nearest(name, parameters.iter().map(|parameter| &parameter.name)),
+            nearest(name, others.iter().map(dotted))
+        )),
+        ref several => Err(format!(
+            "{name} fits several nodes. Use one of {}",
+            nearest(name, several.iter().copied().map(dotted))
+        )),
+    }
+}
+
+/// The node and name of each input that has no link and is no parameter.
+pub fn other_inputs<'p>(
+    parameters: &[Parameter],
+    prompt: &'p Prompt,
+) -> impl Iterator<Item = (&'p str, &'p str)> + use<'p> {
+    let taken: rustc_hash::FxHashSet<_> = parameters.iter().flat_map(Parameter::targets).collect();
+    let inputs =
+        prompt.nodes.iter().flat_map(|(id, node)| node.inputs.iter().map(move |input| (id, input)));
+    inputs
+        .filter(move |(id, (name, value))| {
+            !value.is_array() && !taken.contains(&(id.to_string(), name.to_string()))
+        })
+        .map(|(id, (name, _))| (id.as_str(), name.as_str()))
 }

@@ -10,7 +10,7 @@ mod write_back;
 use indexmap::IndexMap;
 use serde_json::Value;
 
-pub use self::address::targets;
+pub use self::address::{other_inputs, targets};
 pub use self::parameter::Parameter;
 pub use self::write_back::WriteBack;
 use crate::{Definitions, Input, Prompt};
@@ -102,7 +102,9 @@ impl<'w> Workflow<'w> {
 
 /// The parameters of an API prompt.
 pub fn recognise_in(prompt: &Prompt, definitions: &Definitions) -> Vec<Parameter> {
-    recognise(prompt, definitions, &Hints::default())
+    let mut prompt = prompt.clone();
+    crate::edit::mend_types(&mut prompt, definitions);
+    recognise(&prompt, definitions, &Hints::default())
 }
 
 /// Adds a parameter for an input that is not linked, or one for each item of a list of media.

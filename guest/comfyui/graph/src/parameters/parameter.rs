@@ -48,14 +48,20 @@ pub struct Parameter {
 impl Parameter {
     /// `None` unless it has a name, a place, a type and a default that is a scalar.
     pub fn read(stored: &Value) -> Option<Self> {
+        Self::salvage(stored).filter(|parameter| stored["type"] == parameter.kind)
+    }
+
+    /// Like [`Self::read`], and a type that is not known follows from the default.
+    pub fn salvage(stored: &Value) -> Option<Self> {
         let mut stored = stored.as_object()?.clone();
         stored.retain(|_, value| !value.is_null());
-        let parameter: Self = serde_json::from_value(stored.into()).ok()?;
-        let Self { name, node_id, input_key, kind, default, .. } = &parameter;
-        ([name, node_id, input_key].iter().all(|text| !text.is_empty())
-            && matches!(kind.as_str(), "string" | "number" | "boolean")
-            && kind_of(default).is_some())
-        .then_some(parameter)
+        let mut parameter: Self = serde_json::from_value(stored.into()).ok()?;
+        let usual = kind_of(&parameter.default)?;
+        if !matches!(parameter.kind.as_str(), "string" | "number" | "boolean") {
+            parameter.kind = usual.into();
+        }
+        let Self { name, node_id, input_key, .. } = &parameter;
+        [name, node_id, input_key].iter().all(|text| !text.is_empty()).then_some(parameter)
     }
 
     /// Every input that it sets.

@@ -120,3 +120,16 @@ fn a_list_of_media_becomes_one_parameter_for_each_item() {
         ]
     );
 }
+
+#[test]
+fn a_number_saved_as_text_and_an_odd_type_still_give_a_number() {
+    let prompt = json!({"1": {"class_type": "Sampler", "inputs": {"seed": "7"}}});
+    let found =
+        comfyui_graph::recognise_in(&Prompt::from_value(prompt).unwrap(), &crate::definitions());
+    assert_eq!(
+        json!([found[0].name, found[0].kind, found[0].default]),
+        json!(["seed", "number", 7])
+    );
+    let odd = parameter("a", "a", json!(1), json!({"type": "Number"}));
+    assert!(Parameter::read(&odd).is_none() && Parameter::salvage(&odd).unwrap().kind == "number");
+}

@@ -159,3 +159,19 @@ fn flows_are_told_apart_by_data_links_and_labelled_by_groups() {
         ["1", "2", "3", "4", "5"]
     );
 }
+
+#[test]
+fn an_input_that_only_one_node_has_needs_no_node() {
+    let canvas = pipeline(Canvas::new(), 0);
+    let plan = canvas.plan(json!({"filename_prefix": "new"}));
+    assert_eq!(
+        (&plan.values()["5.filename_prefix"], plan.passed()),
+        (&json!("new"), vec!["5.filename_prefix".into()])
+    );
+    assert!(
+        canvas.plan(json!({"prefix": "new"})).mistakes[0]
+            .ends_with("the other inputs are 1.name, 5.filename_prefix")
+    );
+    let twice = pipeline(canvas, 10).plan(json!({"filename_prefix": "new"}));
+    assert!(twice.mistakes[0].ends_with("Use one of 5.filename_prefix, 15.filename_prefix"));
+}

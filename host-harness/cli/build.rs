@@ -1,4 +1,4 @@
-//! Builds the built-in plugins as components and lists them for `owner/components.rs`.
+//! Builds the built-in plugins as components with their client bundles, and the page's shell.
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, exit};
@@ -7,12 +7,15 @@ use std::{env, fs};
 use sha2::{Digest, Sha256};
 
 const BUILT_IN: &[&str] = &["comfyui"];
+/// A component without any section.
+const EMPTY_COMPONENT: &[u8] = b"\0asm\x0d\0\x01\0";
 const TARGET: &str = "wasm32-wasip2";
 
 fn main() {
     let variable = |name| PathBuf::from(env::var_os(name).expect("cargo sets it"));
     let (root, out) = (variable("CARGO_MANIFEST_DIR").join("../.."), variable("OUT_DIR"));
-    for source in ["guest", "wit", "Cargo.toml", "Cargo.lock", ".cargo"] {
+    let client = ["client-ui/src", "client-ui/package-lock.json", "client-ui/vite.config.ts"];
+    for source in ["guest", "wit", "Cargo.toml", "Cargo.lock", ".cargo"].into_iter().chain(client) {
         println!("cargo::rerun-if-changed={}", root.join(source).display());
     }
     require_target(&variable("RUSTC"));
@@ -35,14 +38,64 @@ fn main() {
         fail("the built-in plugins did not build; the cause is above");
     }
 
-    let entries = BUILT_IN.iter().map(|name| {
+    let write = |name: &str, content: &[u8]| {
+        fs::write(out.join(name), content).expect("OUT_DIR is writable");
+        out.join(name)
+    };
+    let (mut entries, mut version) = (String::new(), Sha256::new());
+    let mut bundle = |name: &str| {
+        let sections =
+            client_sections(&root.join("client-ui"), name, &out.join("client").join(name));
+        version.update(&sections);
+        sections
+    };
+    write("shell.wasm", &[EMPTY_COMPONENT, &bundle("shell")].concat());
+    for name in BUILT_IN {
         let file = format!("dsh_wasm_{}.wasm", name.replace('-', "_"));
-        let path = target_dir.join(TARGET).join("guest").join(file);
-        let sha256 = Sha256::digest(fs::read(&path).expect("cargo built it"));
-        format!("(\"{sha256:x}\", include_bytes!({path:?})),")
-    });
-    fs::write(out.join("built_in.rs"), format!("&[{}]", entries.collect::<String>()))
-        .expect("OUT_DIR is writable");
+        let code =
+            fs::read(target_dir.join(TARGET).join("guest").join(&file)).expect("cargo built it");
+        let (sha256, path) = (Sha256::digest(&code), write(&file, &[code, bundle(name)].concat()));
+        entries += &format!("(\"{sha256:x}\", include_bytes!({path:?})),");
+    }
+    write("built_in.rs", format!("&[{entries}]").as_bytes());
+    println!("cargo::rustc-env=CLIENT_VERSION={:.12x}", version.finalize());
+}
+
+/// Builds one bundle into `out`, and gives its files as custom sections.
+fn client_sections(folder: &Path, name: &str, out: &Path) -> Vec<u8> {
+    let npm = |arguments: &[&str]| {
+        let mut npm = Command::new(if cfg!(windows) { "npm.cmd" } else { "npm" });
+        match npm.current_dir(folder).args(arguments).env("BUNDLE_DIR", out).status() {
+            Err(_) => fail("the page is built with Node 20.19 or later and npm; install them"),
+            Ok(status) if !status.success() => fail("the page did not build; the cause is above"),
+            Ok(_) => {}
+        }
+    };
+    let changed = |file: &str| folder.join(file).metadata().and_then(|it| it.modified()).ok();
+    if changed("node_modules/.package-lock.json") < changed("package-lock.json") {
+        npm(&["ci", "--no-audit", "--no-fund"]);
+    }
+    npm(&["run", "--silent", "build", "--", "--mode", name]);
+
+    let mut files: Vec<_> =
+        fs::read_dir(out).expect("vite made it").flatten().map(|it| it.path()).collect();
+    files.sort();
+    // LEB128, padded to five bytes.
+    let length = |bytes: &[u8]| {
+        [0, 7, 14, 21, 28]
+            .map(|shift| (bytes.len() >> shift) as u8 & 0x7f | u8::from(shift < 28) << 7)
+    };
+    let section = |path: &PathBuf| {
+        let name = format!("dsh-wasm:client/{}", path.file_name().expect("it is a file").display());
+        let content = [
+            &length(name.as_bytes())[..],
+            name.as_bytes(),
+            &fs::read(path).expect("vite wrote it"),
+        ]
+        .concat();
+        [&[0][..], &length(&content), &content].concat()
+    };
+    files.iter().flat_map(section).collect()
 }
 
 fn require_target(rustc: &Path) {

@@ -61,18 +61,21 @@ async fn templates_edited_at_random_in_the_real_frontend_convert_alike() {
     let comfy = Comfy::take().await;
     let setting = |name, default: &str| std::env::var(name).unwrap_or(default.into());
     let (folder, count) = (scratch(), setting("FRONTEND_CASES", "60"));
-    let mut editing = xtask::npm(&[
-        "run",
-        "--silent",
-        "cases",
-        "--",
-        "--url",
-        &comfy.url,
-        "--seed",
-        &setting("FRONTEND_SEED", "2"),
-        "--count",
-        &count,
-    ]);
+    let mut editing = xtask::npm(
+        xtask::BROWSER_TESTS,
+        &[
+            "run",
+            "--silent",
+            "cases",
+            "--",
+            "--url",
+            &comfy.url,
+            "--seed",
+            &setting("FRONTEND_SEED", "2"),
+            "--count",
+            &count,
+        ],
+    );
     xtask::run(
         editing
             .arg("--templates")

@@ -12,6 +12,7 @@ mod lookup;
 mod media;
 mod owner;
 mod packs;
+mod page;
 mod presets;
 mod queue;
 mod running;

@@ -27,13 +27,13 @@ async fn a_page_hears_of_everything_and_resumes_where_it_was() {
     let mut stream = studio.send(Method::GET, "events", "").await;
     assert_contains!(until(&mut stream, r#""connected":true"#).await, "event: reset");
     comfy.submit(prompts::slow(0.3)).await;
-    until(&mut stream, r#"{"remaining":1}"#).await;
+    until(&mut stream, r#""remaining":1}"#).await;
 
     let id = studio.add("a", prompts::sampled("a listening fox")).await;
     let job = studio.run(&id, json!({"steps": 4})).await.ok().prompt_id().to_owned();
     let heard = until(&mut stream, "event: assets").await;
     let preview = format!(
-        "event: preview\ndata: {{\"promptId\":\"{job}\",\"url\":\"data:image/jpeg;base64,/9j/"
+        "event: preview\ndata: {{\"kind\":\"preview\",\"promptId\":\"{job}\",\"url\":\"data:image/jpeg;base64,/9j/"
     );
     assert_contains!(
         heard,

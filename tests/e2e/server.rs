@@ -14,7 +14,7 @@ async fn the_server_wants_its_token_its_host_and_its_own_origin() {
     let status =
         async |request: reqwest::RequestBuilder| request.send().await.unwrap().status().as_u16();
 
-    for path in ["/", "/mcp", "/comfyui/ping", "/comfyui/config", "/?token=wrong"] {
+    for path in ["/", "/api/plugins", "/mcp", "/comfyui/ping", "/comfyui/config", "/?token=wrong"] {
         assert_eq!(
             (status(get(path)).await, status(get(path).bearer_auth("wrong")).await),
             (401, 401)
@@ -24,7 +24,17 @@ async fn the_server_wants_its_token_its_host_and_its_own_origin() {
     let cookie = opened.headers()["set-cookie"].to_str().unwrap();
     assert_contains!(cookie, "HttpOnly");
     let page = get("/").header("cookie", cookie.split(';').next().unwrap()).send().await.unwrap();
-    assert_contains!(page.text().await.unwrap(), "comfyui_run", "may reach");
+    assert_contains!(
+        page.headers()["content-security-policy"].to_str().unwrap(),
+        "default-src 'none'",
+        "nonce-"
+    );
+    assert_contains!(
+        served.get("/api/plugins").await.text().await.unwrap(),
+        "comfyui_run",
+        "/comfyui/main.js",
+        r#""kind":"origin""#
+    );
 
     let ping = |host| served.request(Method::GET, "/comfyui/ping").header("host", host);
     let write = |origin: &str| {

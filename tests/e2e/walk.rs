@@ -49,6 +49,7 @@ async fn every_route_and_every_action_works() {
     );
 
     let id = canvases(&studio, &comfy).await;
+    editing(&studio, &id).await;
     let job = library(&studio, &id).await;
     packs(&studio, &id).await;
     eventually("the folder is opened", async || {
@@ -108,6 +109,20 @@ async fn canvases(studio: &Studio, comfy: &Comfy) -> String {
         "walk.json"
     );
     saved[0]["id"].as_str().unwrap().into()
+}
+
+async fn editing(studio: &Studio, id: &str) {
+    assert_eq!(column(&studio.get("workflows/summaries").await["workflows"], "id")[0], id);
+    let item = studio.get(&format!("workflows/item?id={id}")).await;
+    assert_contains!(column(&item["parameters"], "name"), "prompt", "steps");
+    let asked = json!({"id": id, "parameters": {"steps": 0}});
+    assert_contains!(studio.post("workflows/check", asked).await["problems"]["steps"], "range");
+    let canvas = include_str!("../canvases/subgraph.json");
+    let brought = studio.post_bytes("workflows/import/file?name=a.json", canvas).await;
+    assert_eq!(
+        column(&brought["drawing"]["nodes"], "active"),
+        json!([true, false, true, true, true])
+    );
 }
 
 async fn library(studio: &Studio, id: &str) -> String {

@@ -1,11 +1,17 @@
 """Nodes that make a real ComfyUI do what only node packs and slow models do."""
 
+import colorsys
 import os
 import time
+
+
 
 import comfy.model_management
 import comfy.utils
 import folder_paths
+import numpy
+import torch
+
 from comfy_execution.graph_utils import ExecutionBlocker
 
 
@@ -64,4 +70,35 @@ class TestBlock:
         return (ExecutionBlocker("switched off") if block else image,)
 
 
-NODE_CLASS_MAPPINGS = {node.__name__: node for node in (TestSleep, TestSaveGifs, TestBlock)}
+class TestHills:
+    """Draws hills from a seed, so that screenshots show something other than noise."""
+
+    RETURN_TYPES = ("IMAGE",)
+    FUNCTION = "run"
+
+    @classmethod
+    def INPUT_TYPES(cls):
+        side = ("INT", {"min": 16, "max": 2048})
+        seed = ("INT", {"min": 0, "max": 2**64 - 1})
+        return {"required": {"prompt": ("STRING", {"multiline": True}), "seed": seed, "width": side, "height": side}}
+
+    def run(self, prompt, seed, width, height):
+        random = numpy.random.default_rng(seed)
+        x, y = numpy.meshgrid(numpy.arange(width) / height, numpy.arange(height) / height)
+        hue = random.random()
+        shades = ((0, 0.62), (0.12, 0.86), (-0.06, 0.16))
+        high, low, near = (numpy.array(colorsys.hls_to_rgb(hue + turn, light, 0.55)) for turn, light in shades)
+
+        def cover(picture, colour, share):
+            return picture + (colour - picture) * share.clip(0, 1)[..., None]
+
+        sun = 0.08 - numpy.hypot(x - random.uniform(0.2, 0.8), y - random.uniform(0.2, 0.4))
+        picture = cover(cover(high, low, y * 2), numpy.array([1, 0.98, 0.9]), sun * height)
+        for depth in range(1, 6):
+            waves = sum(numpy.sin(x * 2.3**n * random.uniform(2, 5) + random.uniform(0, 7)) / 2.6**n for n in range(4))
+            ridge = 0.36 + depth * 0.1 + waves * 0.045
+            picture = cover(picture, low + (near - low) * depth / 5, (y - ridge) * height)
+        return (torch.from_numpy(picture).float()[None],)
+
+
+NODE_CLASS_MAPPINGS = {node.__name__: node for node in (TestSleep, TestSaveGifs, TestBlock, TestHills)}

@@ -31,7 +31,7 @@ pub struct Served {
 impl Home {
     /// It shares its compiled components with the other homes.
     pub fn warm() -> Self {
-        let (home, compiled) = (Self::cold(), xtask::target().join("tmp/compiled"));
+        let (home, compiled) = (Self::cold(), crate::compiled());
         std::fs::create_dir_all(&compiled).unwrap();
         std::fs::create_dir_all(home.path().join("dsh-wasm")).unwrap();
         std::os::unix::fs::symlink(compiled, home.path().join("dsh-wasm/compiled")).unwrap();

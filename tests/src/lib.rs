@@ -1,5 +1,6 @@
 //! What the end-to-end tests and the benchmarks drive the binary with.
 
+pub mod browser;
 pub mod comfy;
 pub mod compare;
 pub mod gateway;
@@ -27,6 +28,11 @@ fn binary() -> PathBuf {
     let program = std::env::current_exe().unwrap();
     let profile = program.ancestors().skip(1).find(|folder| !folder.ends_with("deps")).unwrap();
     profile.join("dsh-wasm")
+}
+
+/// Where homes share their compiled components.
+fn compiled() -> PathBuf {
+    xtask::target().join("tmp/compiled")
 }
 
 /// A component that is not built in, by its package's last word.

@@ -27,10 +27,14 @@ pub fn guests() -> PathBuf {
     target().join("guests")
 }
 
-/// npm in the folder of the program that drives ComfyUI's frontend.
-pub fn npm(arguments: &[&str]) -> Command {
+/// The npm package of the page.
+pub const CLIENT: &str = "client-ui";
+/// The npm package of all that drives a browser.
+pub const BROWSER_TESTS: &str = "tests/frontend";
+
+pub fn npm(package: &str, arguments: &[&str]) -> Command {
     let mut command = Command::new(if cfg!(windows) { "npm.cmd" } else { "npm" });
-    command.current_dir(root().join("tests/frontend")).args(arguments);
+    command.current_dir(root().join(package)).args(arguments);
     command
 }
 
@@ -42,4 +46,19 @@ pub fn run(command: &mut Command) -> Result<()> {
     let arguments: Vec<_> = command.get_args().map(|it| it.display().to_string()).collect();
     ensure!(status.success(), "`{program} {}` ended with {status}", arguments.join(" "));
     Ok(())
+}
+
+/// Fails unless this file holds the schema of `T`. With `UPDATE_SCHEMAS` set it writes the file.
+pub fn assert_schema_is_current<T: schemars::JsonSchema>(path: &str) {
+    let generator = schemars::generate::SchemaSettings::draft07().for_serialize().into_generator();
+    let (file, schema) =
+        (root().join(path), format!("{:#}\n", generator.into_root_schema_for::<T>().to_value()));
+    if env::var_os("UPDATE_SCHEMAS").is_some() {
+        std::fs::write(&file, &schema).expect("the checkout is writable");
+    }
+    let is_current = std::fs::read_to_string(file).is_ok_and(|text| text == schema);
+    assert!(
+        is_current,
+        "{path} is out of date. Run `UPDATE_SCHEMAS=1 cargo xtask test pages_types`."
+    );
 }

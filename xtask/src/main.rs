@@ -6,7 +6,7 @@ use std::path::Path;
 use std::process::{Command, ExitCode};
 
 use anyhow::Result;
-use xtask::{binary, comfyui, guests, npm, root, run};
+use xtask::{BROWSER_TESTS, CLIENT, binary, comfyui, guests, npm, root, run};
 
 const GUEST_TARGET: &str = "wasm32-wasip2";
 
@@ -62,7 +62,9 @@ fn test(filter: &[String]) -> Result<()> {
     build(QUICK, &[])?;
     install_browser_tools()?;
     if filter.is_empty() {
-        run(&mut npm(&["run", "--silent", "check"]))?;
+        for package in [CLIENT, BROWSER_TESTS] {
+            run(&mut npm(package, &["run", "--silent", "check"]))?;
+        }
         if !cargo(&["clippy", "--version"]).output()?.status.success()
             || !cargo(&["fmt", "--version"]).output()?.status.success()
         {
@@ -91,17 +93,18 @@ fn test(filter: &[String]) -> Result<()> {
 }
 
 fn install_browser_tools() -> Result<()> {
-    run(&mut npm(&["ci", "--no-audit", "--no-fund"]))?;
+    run(&mut npm(BROWSER_TESTS, &["ci", "--no-audit", "--no-fund"]))?;
     if std::env::var_os("CHROMIUM").is_none()
         && Command::new("chromium").arg("--version").output().is_err()
     {
-        run(&mut npm(&["exec", "--", "playwright-core", "install", "chromium"]))?;
+        run(&mut npm(BROWSER_TESTS, &["exec", "--", "playwright-core", "install", "chromium"]))?;
     }
     Ok(())
 }
 
 fn bench(filter: &[String]) -> Result<()> {
     build("release", &["--bin", "bench"])?;
+    install_browser_tools()?;
     comfyui::install()?;
     run(Command::new(binary("release", "bench")).args(filter))
 }

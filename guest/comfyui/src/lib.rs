@@ -32,7 +32,7 @@ use crate::data::Data;
 use crate::events::Events;
 use crate::library::Library;
 use crate::packs::Packs;
-use crate::presets::export::Export;
+use crate::presets::export::{Export, FailedExport};
 use crate::runs::{Records, Tracker};
 use crate::server::Server;
 use crate::settings::Settings;
@@ -51,6 +51,7 @@ struct Comfy {
     /// What is wrong with those files of the original plugin that could not be imported.
     unimported: Vec<String>,
     last_export: RefCell<Option<Export>>,
+    failed_export: RefCell<Option<FailedExport>>,
     /// Replaced when the address changes, with everything that was learnt about the old server.
     tracker: RefCell<Rc<Tracker>>,
 }
@@ -126,6 +127,7 @@ impl Plugin for Comfy {
             output: folder("/granted/outputDir").cloned(),
             unimported: legacy::import(&data, &assets, &records),
             last_export: None.into(),
+            failed_export: None.into(),
             tracker: Tracker::start(Server::new(settings), data.clone()).into(),
             records,
             assets,

@@ -34,7 +34,7 @@ impl Address {
 }
 
 /// The three parts by which ComfyUI names a file.
-#[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
+#[derive(Clone, Debug, Deserialize, PartialEq, Serialize, schemars::JsonSchema)]
 pub struct File {
     pub filename: String,
     #[serde(default)]
@@ -44,7 +44,7 @@ pub struct File {
     pub area: String,
 }
 
-#[derive(Clone, Copy, Debug, Deserialize, PartialEq, Serialize)]
+#[derive(Clone, Copy, Debug, Deserialize, PartialEq, Serialize, schemars::JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Kind {
     Image,
@@ -54,7 +54,7 @@ pub enum Kind {
     Other,
 }
 
-#[derive(Clone, Debug, Deserialize, Serialize)]
+#[derive(Clone, Debug, Deserialize, Serialize, schemars::JsonSchema)]
 pub struct Media {
     #[serde(flatten)]
     pub file: File,
@@ -62,12 +62,24 @@ pub struct Media {
     /// Among the files of its node.
     pub index: usize,
     pub kind: Kind,
+    /// The version of the file, where that was recorded.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub etag: Option<String>,
+    /// What a loader takes. This and the links are set only in answers.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    #[schemars(!default, !skip_serializing_if)]
+    pub name: String,
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    #[schemars(!default, !skip_serializing_if)]
+    pub url: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub thumbnail: Option<String>,
     /// Whatever else ComfyUI said about it, such as `format` or `frame_rate`.
     #[serde(flatten)]
     pub rest: Object,
 }
 
-#[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
+#[derive(Clone, Debug, Deserialize, PartialEq, Serialize, schemars::JsonSchema)]
 pub struct Text {
     pub node: String,
     pub text: String,
@@ -189,18 +201,15 @@ impl File {
 }
 
 impl Media {
-    /// The version of its file, where that was recorded.
-    pub fn etag(&self) -> Option<&str> {
-        self.rest.get("etag")?.as_str()
+    pub fn new(file: File, node: &str, index: usize, rest: Object) -> Self {
+        let (etag, name, url, thumbnail) = Default::default();
+        Self { kind: file.kind(), file, node: node.into(), index, etag, name, url, thumbnail, rest }
     }
 
-    /// Sets `url`, the `name` that a loader takes and, for a picture, `thumbnail`.
+    /// For the plugin's own pages.
     pub fn link(&mut self) {
-        let (file, thumbnail) = (&self.file, self.file.thumbnail(self.etag()));
-        let links =
-            [("url", Some(file.link())), ("name", Some(file.name())), ("thumbnail", thumbnail)];
-        self.rest
-            .extend(links.into_iter().filter_map(|(key, link)| Some((key.into(), link?.into()))));
+        (self.name, self.url) = (self.file.name(), self.file.link());
+        self.thumbnail = self.file.thumbnail(self.etag.as_deref());
     }
 }
 
@@ -227,8 +236,7 @@ pub fn gather(outputs: &Object) -> (Vec<Media>, Vec<Text>) {
         for (key, list) in lists {
             for item in list.as_array().map_or(std::slice::from_ref(list), Vec::as_slice) {
                 if let Some((file, rest)) = as_file(key, item) {
-                    let (index, kind) = (media.len() - first, file.kind());
-                    media.push(Media { file, node: node.clone(), index, kind, rest });
+                    media.push(Media::new(file, node, media.len() - first, rest));
                 } else if let Some(text) = item.as_str() {
                     texts.push(Text { node: node.clone(), text: text.into() });
                 } else if key == "text" && !item.is_null() {
@@ -267,6 +275,7 @@ fn as_file(key: &str, item: &Value) -> Option<(File, Object)> {
             "error",
             "name",
             "etag",
+            "thumbnail",
         ]
         .contains(&key.as_str())
     });

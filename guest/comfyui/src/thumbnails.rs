@@ -63,7 +63,7 @@ pub async fn get(server: &Server, file: &File, etag: Option<String>) -> Result<V
 }
 
 pub fn forget(server: &str, media: &Media) {
-    if let Some(etag) = media.etag() {
+    if let Some(etag) = media.etag.as_deref() {
         let _ = fs::remove_file(place(server, &media.file, etag).0);
     }
 }

@@ -2,7 +2,7 @@
 
 use comfyui_graph::embedded::{self, Embedded};
 use comfyui_graph::{Chance, LocalTime, nearest};
-use dsh_wasm_sdk::{Call, Error, Offload, Result, bail};
+use dsh_wasm_sdk::{Blob, Call, Error, Offload, Result, bail};
 use serde_json::value::RawValue;
 
 use crate::runs::{Draft, Values, Workflow};
@@ -11,7 +11,7 @@ use crate::templates::Template;
 
 pub const MAX_JSON_BYTES: usize = 80 << 20;
 /// A video with a workflow inside.
-const MAX_FILE_BYTES: u64 = 512 << 20;
+pub const MAX_FILE_BYTES: usize = 512 << 20;
 
 /// Offloaded, so that a video never enters the plugin's own memory.
 pub const EXTRACT: Offload<(), Embedded> =
@@ -62,11 +62,14 @@ impl Given {
                 (from_template(name.trim(), server).await?, name.clone(), name)
             }
             (None, Some(name), None, None) => {
-                let (workflow, path) = from_saved(&name, server).await?;
+                let (text, path) = saved_text(&name, server).await?;
                 saved = Some(path);
-                (workflow, name.clone(), name)
+                (Workflow::Json(text), name.clone(), name)
             }
-            (None, None, Some(path), None) => (from_file(&path, call).await?, CUSTOM.into(), path),
+            (None, None, Some(path), None) => {
+                let file = call.read_file(&path, MAX_FILE_BYTES as u64).await?;
+                (from_blob(file, &path).await?, CUSTOM.into(), path)
+            }
             (None, None, None, Some(json)) => {
                 let bytes = Box::<str>::from(json).into_boxed_bytes().into();
                 (from_json(bytes, "workflow")?, CUSTOM.into(), "workflow".into())
@@ -84,7 +87,11 @@ pub fn now() -> LocalTime {
     LocalTime { year, month, day, hour, minute, second }
 }
 
-pub fn from_json(bytes: Vec<u8>, origin: &str) -> Result<Workflow> {
+fn from_json(bytes: Vec<u8>, origin: &str) -> Result<Workflow> {
+    json_text(bytes, origin).map(Workflow::Json)
+}
+
+fn json_text(bytes: Vec<u8>, origin: &str) -> Result<String> {
     if bytes.len() > MAX_JSON_BYTES {
         bail!(
             "{origin} is larger than {} MiB. Remove pictures and long texts that are pasted into it.",
@@ -92,15 +99,14 @@ pub fn from_json(bytes: Vec<u8>, origin: &str) -> Result<Workflow> {
         );
     }
     match comfyui_graph::json::text(bytes) {
-        Ok(text) => Ok(Workflow::Json(text)),
+        Ok(text) => Ok(text),
         Err(_) => bail!(
             "{origin} is neither JSON in UTF-8 nor a PNG, WebP, MP4, WebM, FLAC, MP3 or Opus file. Save it as one of them."
         ),
     }
 }
 
-async fn from_file(path: &str, call: &Call) -> Result<Workflow> {
-    let file = call.read_file(path, MAX_FILE_BYTES).await?;
+pub async fn from_blob(file: Blob, path: &str) -> Result<Workflow> {
     if embedded::is_media(&file.read(0, embedded::SIGNATURE_BYTES as u64)) {
         return Ok(Workflow::Recorded(EXTRACT.run(&(), file).await?.0));
     }
@@ -108,7 +114,7 @@ async fn from_file(path: &str, call: &Call) -> Result<Workflow> {
 }
 
 /// A canvas that the user saved in ComfyUI. `.json` may be left out, so its path is given too.
-pub async fn from_saved(name: &str, server: &Server) -> Result<(Workflow, String)> {
+pub async fn saved_text(name: &str, server: &Server) -> Result<(String, String)> {
     let (names, wanted) = (server.saved_names().await?, name.trim().replace('\\', "/"));
     let wanted = wanted.strip_prefix("workflows/").unwrap_or(&wanted);
     let is_named = |path: &str| {
@@ -120,7 +126,7 @@ pub async fn from_saved(name: &str, server: &Server) -> Result<(Workflow, String
     }
     match found[..] {
         [path] => {
-            Ok((from_json(server.saved_canvas(path, MAX_JSON_BYTES).await?, path)?, path.clone()))
+            Ok((json_text(server.saved_canvas(path, MAX_JSON_BYTES).await?, path)?, path.clone()))
         }
         [] => Err(Error::not_found(format!(
             "ComfyUI has no saved canvas {name}. It has {}.",

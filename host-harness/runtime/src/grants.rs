@@ -8,7 +8,8 @@ use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 
 use crate::credentials::Scheme;
-use crate::{Credentials, Manifest, Object, Origin};
+use crate::granted::Variable;
+use crate::{Credentials, Grant, Manifest, Object, Origin};
 
 /// The folder that holds the harness's own files and each plugin's data.
 #[derive(Clone, Debug)]
@@ -148,31 +149,26 @@ impl Grants {
         granted.map(|it| (it.name.clone(), credentials.get(&it.variable).is_some())).collect()
     }
 
-    /// One line for each grant, for people.
-    pub fn describe(&self, credentials: &Credentials) -> Vec<String> {
-        let origins =
-            self.origins.iter().map(|OriginGrant { origin, credential }| match credential {
-                Some(it) if credentials.get(&it.variable).is_some() => {
-                    format!("may reach {origin}, with the key in {}", it.variable)
-                }
-                Some(it) => {
-                    format!("may reach {origin}, without a key ({} is not set)", it.variable)
-                }
-                None => format!("may reach {origin}"),
-            });
-        let directories = self.directories.iter().map(|grant| {
-            let rights = if grant.writable { "read and write" } else { "read" };
-            format!("may {rights} {}", grant.host_path.display())
+    /// Each grant, for people.
+    pub fn describe(&self, credentials: &Credentials) -> Vec<Grant> {
+        let variable = |name: &String| Variable {
+            name: name.clone(),
+            is_set: credentials.get(name).is_some(),
+        };
+        let origins = self.origins.iter().map(|OriginGrant { origin, credential }| Grant::Origin {
+            origin: origin.to_string(),
+            key: credential.as_ref().map(|it| variable(&it.variable)),
         });
-        let secrets = self.secrets.values().map(|variable| {
-            format!(
-                "may read the variable {variable}, which is {}",
-                if credentials.get(variable).is_some() { "set" } else { "not set" }
-            )
+        let directories = self.directories.iter().map(|grant| Grant::Directory {
+            path: grant.host_path.display().to_string(),
+            writable: grant.writable,
         });
-        let reveals =
-            self.reveals_folders.then(|| "may show its folders in the file manager".into());
-        origins.chain(directories).chain(reveals).chain(secrets).collect()
+        let secrets = self.secrets.values().map(|name| Grant::Secret { variable: variable(name) });
+        origins
+            .chain(directories)
+            .chain(self.reveals_folders.then_some(Grant::Reveal))
+            .chain(secrets)
+            .collect()
     }
 }
 

@@ -1,9 +1,14 @@
 import { existsSync } from "node:fs";
 import { delimiter, join } from "node:path";
-import { type Browser, chromium } from "playwright-core";
+import { type Browser, type LaunchOptions, chromium } from "playwright-core";
 
 export function launchBrowser(server: URL): Promise<Browser> {
-  return chromium.launch({
+  return chromium.launch(launchOptions(server));
+}
+
+/** A browser that reaches only the server's host. */
+export function launchOptions(server: URL): LaunchOptions {
+  return {
     executablePath: findChromium(),
     args: [
       "--disable-gpu",
@@ -12,7 +17,7 @@ export function launchBrowser(server: URL): Promise<Browser> {
       // Request routing does not see the browser's own traffic.
       `--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE ${server.hostname}`,
     ],
-  });
+  };
 }
 
 /** Without one, Playwright takes the browser that it installed itself. */

@@ -19,6 +19,7 @@ mod seeds;
 mod source;
 
 pub use canvas::Titles;
+pub use canvas::drawing::Drawing;
 pub use canvas::flows::{Analysis, Extraction, Flow};
 pub use check::{Problem, check, fatal_problems};
 pub use definition::{Class, Definitions, Input};

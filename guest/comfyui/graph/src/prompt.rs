@@ -36,7 +36,7 @@ pub struct Meta {
 }
 
 /// A seed that a run uses, at the place where it can be set.
-#[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
+#[derive(Clone, Debug, Deserialize, PartialEq, Serialize, schemars::JsonSchema)]
 pub struct Seed {
     pub node: String,
     pub input: String,

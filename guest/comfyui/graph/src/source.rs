@@ -9,9 +9,11 @@ use serde_json::Value;
 use crate::canvas::convert::{self, Conversion, Origin};
 use crate::canvas::model::{Place, Role};
 use crate::canvas::resolve::Resolver;
-use crate::canvas::{Canvas, MAX_NODES, Titles, core_nodes, flows, load, text};
+use crate::canvas::{Canvas, MAX_NODES, Titles, core_nodes, drawing, flows, load, text};
 use crate::embedded::Embedded;
-use crate::{Analysis, Chance, Definitions, LocalTime, Parameter, Problem, Prompt, edit, packs};
+use crate::{
+    Analysis, Chance, Definitions, Drawing, LocalTime, Parameter, Problem, Prompt, edit, packs,
+};
 
 /// A canvas, an API prompt, or both as a picture records them.
 pub struct Source<'a> {
@@ -160,16 +162,18 @@ impl<'a> Source<'a> {
         Ok(Converted { prompt, warnings, packs })
     }
 
-    /// The flows of a canvas. An API prompt has no analysis.
+    /// The flows of a canvas, and a drawing of them. An API prompt has no analysis.
     pub fn analyse(
         &self,
         definitions: &Definitions,
         chance: &mut dyn Chance,
-    ) -> Result<Option<Analysis>, String> {
+    ) -> Result<Option<(Analysis, Drawing)>, String> {
         let Some(canvas) = &self.canvas else { return Ok(None) };
         let model = load::load(canvas, definitions, chance)?;
         let resolver = Resolver::new(&model)?;
-        Ok(Some(flows::analyse(&resolver, &convert::convert(&resolver)?)))
+        let analysis = flows::analyse(&resolver, &convert::convert(&resolver)?);
+        let drawing = drawing::draw(&model.graphs[0], &analysis);
+        Ok(Some((analysis, drawing)))
     }
 }
 

@@ -11,7 +11,7 @@ use super::{Asset, Search};
 use crate::media::{File, Media};
 use crate::{Comfy, stamp, thumbnails};
 
-#[derive(Default, Serialize)]
+#[derive(Default, Serialize, schemars::JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Deletion {
     prompt_id: String,
@@ -73,7 +73,7 @@ impl Comfy {
         // ComfyUI's ETag is the file's time and size. A gateway or a network drive can change either.
         let local =
             format!("\"{:x}-{:x}\"", modified.duration_since(UNIX_EPOCH)?.as_nanos(), found.len());
-        let is_unchanged = match media.etag() {
+        let is_unchanged = match media.etag.as_deref() {
             None => stamp::to_ms(modified) <= asset.indexed_at_ms,
             Some(etag) if etag.ends_with(&local) => true,
             Some(etag) => {
@@ -83,7 +83,9 @@ impl Comfy {
                     })
             }
         };
-        Ok(is_unchanged && found.is_file() && !self.assets.is_used(&media.file, media.etag())?)
+        Ok(is_unchanged
+            && found.is_file()
+            && !self.assets.is_used(&media.file, media.etag.as_deref())?)
     }
 
     /// The output folder of a ComfyUI on this machine, unless the user has chosen one.

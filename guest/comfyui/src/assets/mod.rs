@@ -10,10 +10,11 @@ use comfyui_graph::{Object, Seed};
 use dsh_wasm_sdk::store::{Changes, Table, starting};
 use dsh_wasm_sdk::{Error, Result};
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use self::index::SHARD;
 use crate::data::Data;
+use crate::events::Event;
 use crate::media::{File, Media};
 use crate::stamp;
 
@@ -37,7 +38,7 @@ pub enum Series {
     Own = 1 << 24,
 }
 
-#[derive(Clone, Default, Deserialize, Serialize)]
+#[derive(Clone, Default, Deserialize, Serialize, schemars::JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Asset {
     pub prompt_id: String,
@@ -110,8 +111,8 @@ impl Assets {
         changes.put(&COUNTERS, &row_key(series as u32), &number)
     }
 
-    pub fn announce(&self, change: &str, prompt_id: &str) {
-        self.0.events.send("assets", json!({"change": change, "promptId": prompt_id}));
+    pub fn announce(&self, change: &'static str, prompt_id: &str) {
+        self.0.events.send(Event::Assets { change, prompt_id: prompt_id.into() });
     }
 
     pub fn get(&self, prompt_id: &str) -> Result<Option<Asset>> {
@@ -187,7 +188,7 @@ impl Asset {
 
     fn file_rows(&self) -> impl Iterator<Item = (String, Option<&str>)> {
         let outputs = self.media.iter().filter(|media| media.file.area == "output");
-        outputs.map(|media| (file_key(&media.file) + &self.prompt_id, media.etag()))
+        outputs.map(|media| (file_key(&media.file) + &self.prompt_id, media.etag.as_deref()))
     }
 
     /// A term's first letter says what it is: a day, a workflow's name or id, or a word. They must

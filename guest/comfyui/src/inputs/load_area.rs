@@ -8,13 +8,14 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::Comfy;
+use crate::events::Event;
 use crate::media::{File, Kind};
 use crate::server::Freshness;
 
 const FILE: &str = "current-image.json";
 const MAX_SLOTS: usize = 1000;
 
-#[derive(Clone, Serialize)]
+#[derive(Clone, Serialize, schemars::JsonSchema)]
 pub struct Slot {
     pub name: String,
     pub kind: Kind,
@@ -115,7 +116,7 @@ impl Comfy {
         }
         fields.insert("items".into(), items.into());
         self.data.write(FILE, format!("{:#}\n", Value::from(fields)).as_bytes())?;
-        self.data.events.send("loadarea", json!({}));
+        self.data.events.send(Event::LoadArea);
         Ok(())
     }
 

@@ -3,10 +3,10 @@
 use dsh_wasm_sdk::store::Table;
 use dsh_wasm_sdk::{Blob, Error, Result};
 use serde::{Deserialize, Serialize};
-use serde_json::json;
 
 use super::form::{BUILD, Origin};
 use crate::Comfy;
+use crate::events::Event;
 use crate::media::File;
 
 /// ComfyUI takes 100 MiB unless it is started with `--max-upload-size`.
@@ -24,7 +24,7 @@ pub struct Uploaded {
     pub etag: Option<String>,
 }
 
-#[derive(Clone, Copy, Deserialize, Serialize)]
+#[derive(Clone, Copy, Deserialize, Serialize, schemars::JsonSchema)]
 pub struct Size {
     pub width: u32,
     pub height: u32,
@@ -53,7 +53,7 @@ impl Comfy {
                 Ok(())
             }
         })?;
-        self.data.events.send("loadarea", json!({}));
+        self.data.events.send(Event::LoadArea);
         Ok(file)
     }
 

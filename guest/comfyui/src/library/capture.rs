@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use comfyui_graph::{Analysis, Extraction, Flow, Prompt, Purpose};
+use comfyui_graph::{Analysis, Drawing, Extraction, Flow, Prompt, Purpose};
 use dsh_wasm_sdk::http::StatusCode;
 use dsh_wasm_sdk::{Call, Error, Result};
 
@@ -92,7 +92,7 @@ impl Comfy {
         Ok((details, warnings))
     }
 
-    pub async fn analyse(&self, workflow: &Workflow) -> Result<Analysis> {
+    pub async fn analyse(&self, workflow: &Workflow) -> Result<(Analysis, Drawing)> {
         let source = workflow.source().map_err(Error::new)?;
         let definitions = self.server().definitions(&source.classes(), Freshness::Cached).await?;
         let analysis = source.analyse(&definitions, &mut Dice::default()).map_err(Error::new)?;

@@ -2,7 +2,7 @@
 
 use comfyui_graph::{Object, Parameter, Prompt};
 use dsh_wasm_sdk::{Error, Result};
-use serde::de::DeserializeOwned;
+use serde::de::{DeserializeOwned, IgnoredAny};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::Value;
 use serde_json::value::RawValue;
@@ -15,7 +15,7 @@ pub const MAX_TAG_CHARS: usize = 24;
 const MAX_TAGS: usize = 100;
 
 /// The fields that lists and searches need, and the JSON, which is written back as it was read.
-#[derive(Default, Deserialize)]
+#[derive(Default, Deserialize, schemars::JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Entry {
     /// Empty for an item that is no workflow.
@@ -38,6 +38,9 @@ pub struct Entry {
     /// Names the canvas that it was made from, in `canvases/`.
     #[serde(deserialize_with = "lenient")]
     pub canvas_hash: Option<String>,
+    #[serde(rename = "parameters", deserialize_with = "length")]
+    #[schemars(skip)]
+    pub parameter_count: usize,
     #[serde(skip)]
     pub(super) json: Box<RawValue>,
 }
@@ -47,6 +50,11 @@ pub fn lenient<'de, D: Deserializer<'de>, T: DeserializeOwned + Default>(
     from: D,
 ) -> Result<T, D::Error> {
     Ok(serde_json::from_value(Value::deserialize(from)?).unwrap_or_default())
+}
+
+fn length<'de, D: Deserializer<'de>>(from: D) -> Result<usize, D::Error> {
+    let json = <&RawValue>::deserialize(from)?.get();
+    Ok(serde_json::from_str::<Vec<IgnoredAny>>(json).map_or(0, |items| items.len()))
 }
 
 impl Serialize for Entry {

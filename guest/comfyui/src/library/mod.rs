@@ -5,7 +5,7 @@
 pub mod capture;
 pub mod entry;
 pub mod parameters;
-mod versions;
+pub mod versions;
 
 use std::cell::RefCell;
 use std::fs;
@@ -14,12 +14,13 @@ use std::time::SystemTime;
 
 use comfyui_graph::{Object, nearest};
 use dsh_wasm_sdk::{Error, Result, files};
+use serde_json::Value;
 use serde_json::value::RawValue;
-use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
 pub use self::entry::{Details, Entry};
 use crate::data::Data;
+use crate::events::Event;
 use crate::runs::{Draft, Values, Workflow};
 
 const FILE: &str = "workflows.json";
@@ -44,6 +45,13 @@ impl Library {
         let words: Vec<_> = query.split_whitespace().map(str::to_lowercase).collect();
         let entries = self.entries()?;
         Ok(entries.iter().filter(|it| !it.id.is_empty() && it.matches(&words)).cloned().collect())
+    }
+
+    /// Like [`Self::search`], the last changed first.
+    pub fn newest(&self, query: &str) -> Result<Vec<Rc<Entry>>> {
+        let mut found = self.search(query)?;
+        found.sort_by(|a, b| b.updated_at.cmp(&a.updated_at));
+        Ok(found)
     }
 
     /// What is wrong with the file, if anything.
@@ -185,7 +193,7 @@ impl Library {
         pieces.push(if entries.is_empty() { "]\n" } else { "\n]\n" });
         self.data.write(FILE, pieces.concat().as_bytes())?;
         self.cache.replace(Some((stamp(), entries)));
-        self.data.events.send("library", json!({}));
+        self.data.events.send(Event::Library);
         Ok(())
     }
 }

@@ -29,17 +29,17 @@ pub fn adopt(parameters: &mut [Parameter], new_seeds: bool, language: Language) 
 }
 
 impl Comfy {
-    /// The user's own parameters, then those that a prompt suggests, then the `exposed` ones.
+    /// The user's own parameters, then the `exposed` ones or else those that the prompt suggests.
     pub async fn recognise(
         &self,
         prompt: &Prompt,
         mut parameters: Vec<Parameter>,
-        exposed: &[Exposed],
+        exposed: Option<&[Exposed]>,
         language: Language,
     ) -> Result<Vec<Parameter>> {
         let definitions = self.server().definitions(&prompt.classes(), Freshness::Fresh).await;
         let definitions = definitions.unwrap_or_default();
-        if exposed.is_empty() {
+        if exposed.is_none() {
             for found in comfyui_graph::recognise_in(prompt, &definitions) {
                 if !parameters
                     .iter()
@@ -50,7 +50,7 @@ impl Comfy {
                 }
             }
         }
-        for Exposed { node_id, input_key, label } in exposed {
+        for Exposed { node_id, input_key, label } in exposed.unwrap_or_default() {
             let label = label.as_deref().filter(|label| !label.trim().is_empty());
             comfyui_graph::expose(
                 &mut parameters,

@@ -15,7 +15,7 @@ use crate::stamp;
 const VERSIONS: Table<Version> = Table::new("versions");
 const CONTENTS: Table<Object> = Table::new("version-contents");
 
-#[derive(Clone, Deserialize, Serialize)]
+#[derive(Clone, Deserialize, Serialize, schemars::JsonSchema)]
 pub struct Version {
     pub id: String,
     pub name: String,

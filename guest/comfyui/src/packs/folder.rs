@@ -6,11 +6,11 @@ use std::rc::Rc;
 
 use dsh_wasm_sdk::{Error, Result, bail, files};
 use serde::Serialize;
-use serde_json::json;
 
 use super::document::Document;
 use super::path::{self, MAIN, MAX_FILE_BYTES, PackPath};
 use crate::data::{Data, join, unwritten};
+use crate::events::Event;
 use crate::stamp;
 
 pub const MAX_FILES: usize = 2000;
@@ -25,8 +25,9 @@ pub struct Pack {
     pub shown: String,
 }
 
-#[derive(Serialize)]
+#[derive(Serialize, schemars::JsonSchema)]
 #[serde(rename_all = "camelCase")]
+#[schemars(rename = "PackEntry")]
 pub struct Listed {
     pub path: PackPath,
     pub size: u64,
@@ -236,7 +237,7 @@ impl Pack {
 
     fn changed(&self, name: &str, outcome: std::io::Result<()>) -> Result<()> {
         outcome.map_err(|error| unwritten(&join(&self.shown, name), &error))?;
-        self.data.events.send("pack", json!({"slug": self.slug}));
+        self.data.events.send(Event::Pack { slug: self.slug.clone() });
         Ok(())
     }
 

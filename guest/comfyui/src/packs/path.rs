@@ -16,7 +16,7 @@ const TYPES: [(&str, &[&str]); 3] = [
 ];
 
 /// `SKILL.md`, or `<directory>/<file>`.
-#[derive(Clone, Debug, PartialEq, serde::Deserialize, serde::Serialize)]
+#[derive(Clone, Debug, PartialEq, serde::Deserialize, serde::Serialize, schemars::JsonSchema)]
 pub struct PackPath(String);
 
 impl PackPath {

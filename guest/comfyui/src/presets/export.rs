@@ -19,7 +19,7 @@ use crate::{Comfy, stamp};
 /// Takes the name and size of each file, and their bytes one after another.
 pub const ZIP: Offload<Vec<(String, usize)>, ()> = Offload::new("zip", zip);
 
-#[derive(Clone, Serialize)]
+#[derive(Clone, Serialize, schemars::JsonSchema)]
 pub struct Export {
     at: String,
     count: usize,
@@ -27,6 +27,12 @@ pub struct Export {
     warnings: Vec<String>,
     pub filename: String,
     size: u64,
+}
+
+#[derive(Clone, Serialize, schemars::JsonSchema)]
+pub struct FailedExport {
+    pub filename: String,
+    pub error: String,
 }
 
 /// The files of a package, outside the plugin's memory.

@@ -4,7 +4,9 @@ use std::collections::HashSet;
 
 use comfyui_graph::{Object, Parameter};
 use dsh_wasm_sdk::{Blob, Error, Result, task};
-use serde_json::{Value, json};
+use schemars::JsonSchema;
+use serde::Serialize;
+use serde_json::Value;
 
 use super::unpack::{Item, Listed, Package, UNPACK};
 use super::{FILES_PER_TURN, VERSION};
@@ -19,21 +21,70 @@ async fn unpack(zip: Blob, wanted: &[usize]) -> Result<(Package, Blob)> {
 }
 
 /// What a package holds.
-pub async fn analyse(zip: Blob) -> Result<Value> {
-    let (package, _) = unpack(zip, &[]).await?;
-    let workflows = package.items.iter().enumerate().map(|(index, item)| {
-        let Listed { id, name, description, tags, parameters, require_skill, .. } = &item.listed;
-        let skill = json!({"fileCount": item.files.len(), "totalBytes": item.total_bytes(), "required": require_skill});
-        json!({
-            "index": index, "id": id, "name": name, "description": description, "tags": tags,
-            "paramCount": parameters.len(), "skill": (!item.files.is_empty()).then_some(skill),
-            "warnings": item.warnings,
-        })
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Contents {
+    version: u64,
+    exported_at: Value,
+    plugin_version: Value,
+    workflows: Vec<Packaged>,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+struct Packaged {
+    index: usize,
+    id: String,
+    name: String,
+    description: String,
+    tags: Vec<String>,
+    param_count: usize,
+    skill: Option<PackagedPack>,
+    warnings: Vec<String>,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+struct PackagedPack {
+    file_count: usize,
+    total_bytes: u64,
+    required: bool,
+}
+
+#[derive(Default, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct ImportResult {
+    index: usize,
+    name: String,
+    pub ok: bool,
+    warnings: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    new_name: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    new_id: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    error: Option<String>,
+}
+
+pub async fn analyse(zip: Blob) -> Result<Contents> {
+    let (Package { exported_at, plugin_version, items }, _) = unpack(zip, &[]).await?;
+    let workflows = items.into_iter().enumerate().map(|(index, item)| {
+        let (file_count, total_bytes) = (item.files.len(), item.total_bytes());
+        let Listed { id, name, description, tags, parameters, require_skill: required, .. } =
+            item.listed;
+        let skill = (file_count > 0).then_some(PackagedPack { file_count, total_bytes, required });
+        Packaged {
+            index,
+            id,
+            name,
+            description,
+            tags,
+            param_count: parameters.len(),
+            skill,
+            warnings: item.warnings,
+        }
     });
-    Ok(json!({
-        "version": VERSION, "exportedAt": package.exported_at, "pluginVersion": package.plugin_version,
-        "workflows": workflows.collect::<Vec<_>>(),
-    }))
+    Ok(Contents { version: VERSION, exported_at, plugin_version, workflows: workflows.collect() })
 }
 
 impl Comfy {
@@ -43,34 +94,40 @@ impl Comfy {
         zip: Blob,
         selected: &[usize],
         language: Language,
-    ) -> Result<Vec<Value>> {
+    ) -> Result<Vec<ImportResult>> {
         self.library.search("")?;
         let (mut package, bytes) = unpack(zip, selected).await?;
         let (mut results, mut workflows, mut packs) = (Vec::new(), Vec::new(), Vec::new());
         for &index in selected {
             let Some(item) = package.items.get_mut(index) else {
-                results.push(json!({"index": index, "name": "", "ok": false, "warnings": [], "error": "The package has no such item."}));
+                results.push(ImportResult {
+                    index,
+                    error: Some("The package has no such item.".into()),
+                    ..ImportResult::default()
+                });
                 continue;
             };
             let restored = self.restore_item(item, &bytes, &mut packs).await;
-            let mut result = json!({"index": index, "name": item.listed.name, "ok": restored.is_ok(), "warnings": item.warnings});
-            match restored {
-                Ok(fields) => workflows.push(fields),
-                Err(error) => result["error"] = error.to_string().into(),
-            }
-            results.push(result);
+            results.push(ImportResult {
+                index,
+                name: item.listed.name.clone(),
+                ok: restored.is_ok(),
+                warnings: item.warnings.clone(),
+                error: restored.as_ref().err().map(Error::to_string),
+                ..ImportResult::default()
+            });
+            workflows.extend(restored);
         }
 
         let added = self.library.search("").and_then(|existing| {
             let mut taken: HashSet<_> = existing.iter().map(|entry| entry.name.clone()).collect();
-            for (fields, result) in
-                workflows.iter_mut().zip(results.iter_mut().filter(|it| it["ok"] == true))
+            for (fields, result) in workflows.iter_mut().zip(results.iter_mut().filter(|it| it.ok))
             {
-                fields["name"] =
-                    free_name(fields["name"].as_str().unwrap_or_default(), &mut taken, language)
-                        .into();
-                (result["newName"], result["newId"]) =
-                    (fields["name"].clone(), fields["id"].clone());
+                let name =
+                    free_name(fields["name"].as_str().unwrap_or_default(), &mut taken, language);
+                fields["name"] = name.as_str().into();
+                (result.new_name, result.new_id) =
+                    (Some(name), fields["id"].as_str().map(Into::into));
             }
             self.library.add(&workflows)
         });

@@ -3,34 +3,41 @@
 use dsh_wasm_sdk::http::{Request, Response};
 use dsh_wasm_sdk::{Result, routes};
 use serde::{Deserialize, Serialize};
-use serde_json::json;
 
 use super::{body, ok};
 use crate::Comfy;
 use crate::assets::Asset;
 
+#[derive(Serialize, schemars::JsonSchema)]
+pub struct AssetPage {
+    assets: Vec<Asset>,
+    total: usize,
+    /// The most that one answer has.
+    limit: usize,
+    problems: Vec<String>,
+}
+
 pub async fn list(comfy: &Comfy, request: Request) -> Result<Response> {
     #[derive(Deserialize)]
+    #[serde(rename_all = "camelCase")]
     struct Page {
+        prompt_id: Option<String>,
         offset: Option<usize>,
         limit: Option<usize>,
     }
-    #[derive(Serialize)]
-    struct Listing<'a> {
-        ok: bool,
-        assets: Vec<Asset>,
-        total: usize,
-        problems: &'a [String],
-    }
-    let (Page { offset, limit }, most) = (routes::query(&request)?, comfy.settings().max_assets);
+    let (Page { prompt_id, offset, limit }, most) =
+        (routes::query(&request)?, comfy.settings().max_assets);
     comfy.tracker().catch_up_index().await;
-    let (assets, total) = comfy.assets.find(
-        &routes::query(&request)?,
-        offset.unwrap_or(0),
-        limit.unwrap_or(most).min(most),
-    )?;
+    let (assets, total) = match prompt_id {
+        Some(id) => comfy.assets.get(&id)?.map_or((Vec::new(), 0), |asset| (vec![asset], 1)),
+        None => comfy.assets.find(
+            &routes::query(&request)?,
+            offset.unwrap_or(0),
+            limit.unwrap_or(most).min(most),
+        )?,
+    };
     let assets = assets.into_iter().map(Asset::linked).collect();
-    routes::json(&Listing { ok: true, assets, total, problems: &comfy.unimported })
+    ok(AssetPage { assets, total, limit: most, problems: comfy.unimported.clone() })
 }
 
 pub async fn delete(comfy: &Comfy, request: Request) -> Result<Response> {
@@ -39,5 +46,5 @@ pub async fn delete(comfy: &Comfy, request: Request) -> Result<Response> {
     struct Asked {
         prompt_id: String,
     }
-    ok(json!(comfy.delete_asset(&body::<Asked>(request).await?.prompt_id).await?))
+    ok(comfy.delete_asset(&body::<Asked>(request).await?.prompt_id).await?)
 }

@@ -73,7 +73,7 @@ pub async fn convert(comfy: &Comfy, request: Request) -> Result<Response> {
     if let Some(mode) = asked.mode {
         let analysis = source.analyse(&definitions, &mut Dice::default()).map_err(bad)?;
         conversion.extract(
-            analysis.ok_or_else(|| bad("Only a canvas has flows.".into()))?,
+            analysis.ok_or_else(|| bad("Only a canvas has flows.".into()))?.0,
             mode,
             &definitions,
         );

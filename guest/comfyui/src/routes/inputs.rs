@@ -4,8 +4,9 @@ use std::collections::{HashMap, HashSet};
 
 use dsh_wasm_sdk::http::{Request, Response, header};
 use dsh_wasm_sdk::{Error, Result, routes};
-use serde::Deserialize;
-use serde_json::{Value, json};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
 
 use super::{body, ok};
 use crate::Comfy;
@@ -15,21 +16,49 @@ use crate::inputs::load_area::Slot;
 use crate::inputs::uploads::{self, HASHES, SIZES, Size, Uploaded};
 use crate::media::{File, Kind, Media};
 
+#[derive(Serialize, JsonSchema)]
+pub struct LoadArea {
+    /// The first slot that is filled.
+    current: Option<Loadable>,
+    slots: Vec<Option<Loadable>>,
+    files: Vec<Loadable>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    error: Option<String>,
+}
+
+#[derive(Clone, Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+struct Loadable {
+    #[serde(flatten)]
+    slot: Slot,
+    url: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    thumbnail: Option<String>,
+    #[serde(flatten)]
+    size: Option<Size>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    ts: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    workflow_name: Option<String>,
+}
+
+/// A file as ComfyUI has it.
+#[derive(Serialize, JsonSchema)]
+pub struct Stored {
+    name: String,
+    subfolder: String,
+}
+
 /// `made` is the run that made it.
-fn describe(comfy: &Comfy, slot: &Slot, file: &File, made: Option<(&Asset, &Media)>) -> Value {
-    let mut described =
-        json!({"name": slot.name, "kind": slot.kind, "source": slot.source, "url": file.link()});
-    if let Some(thumbnail) = file.thumbnail(made.and_then(|(_, media)| media.etag())) {
-        described["thumbnail"] = thumbnail.into();
+fn describe(comfy: &Comfy, slot: &Slot, file: &File, made: Option<(&Asset, &Media)>) -> Loadable {
+    Loadable {
+        slot: slot.clone(),
+        url: file.link(),
+        thumbnail: file.thumbnail(made.and_then(|(_, media)| media.etag.as_deref())),
+        size: comfy.size_of(&slot.name),
+        ts: made.map(|(asset, _)| asset.ts.clone()),
+        workflow_name: made.and_then(|(asset, _)| asset.workflow_name.clone()),
     }
-    if let Some(Size { width, height }) = comfy.size_of(&slot.name) {
-        (described["width"], described["height"]) = (width.into(), height.into());
-    }
-    if let Some((asset, _)) = made {
-        (described["ts"], described["workflowName"]) =
-            (json!(asset.ts), json!(asset.workflow_name));
-    }
-    described
 }
 
 /// While ComfyUI is away it lacks the imported files, and has an `error`.
@@ -61,12 +90,8 @@ pub async fn load_area(comfy: &Comfy, _: Request) -> Result<Response> {
         Some(describe(comfy, &slot, &file, makers.get(&file.name()).copied()))
     });
     let slots: Vec<_> = slots.collect();
-    let mut answer =
-        json!({"current": slots.iter().flatten().next(), "slots": slots, "files": files});
-    if let Err(error) = imported {
-        answer["error"] = error.to_string().into();
-    }
-    ok(answer)
+    let error = imported.err().map(|error| error.to_string());
+    ok(LoadArea { current: slots.iter().flatten().next().cloned(), slots, files, error })
 }
 
 pub async fn change_slots(comfy: &Comfy, request: Request) -> Result<Response> {
@@ -84,7 +109,7 @@ pub async fn upload(comfy: &Comfy, request: Request) -> Result<Response> {
     let content_type = request.headers().get(header::CONTENT_TYPE).and_then(|it| it.to_str().ok());
     let origin = Origin::Form { content_type: content_type.unwrap_or_default().into() };
     let file = comfy.upload(origin, routes::blob(request, uploads::MAX_BYTES).await?).await?;
-    ok(json!({"name": file.filename, "subfolder": file.subfolder}))
+    ok(Stored { name: file.filename, subfolder: file.subfolder })
 }
 
 pub async fn record_size(comfy: &Comfy, request: Request) -> Result<Response> {

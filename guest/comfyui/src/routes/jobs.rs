@@ -3,14 +3,16 @@
 use comfyui_graph::Object;
 use dsh_wasm_sdk::http::{Request, Response};
 use dsh_wasm_sdk::{Error, Result, routes};
-use serde::Deserialize;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::{body, soft};
 use crate::Comfy;
-use crate::media::Media;
-use crate::runs::{Draft, Phase, Values};
-use crate::server::{End, Freshness, Status};
+use crate::events::Event;
+use crate::media::{Media, Text};
+use crate::runs::{Brief, Draft, Phase, Values};
+use crate::server::{End, Freshness, Job, Status};
 
 const STATUSES: [&str; 5] = ["pending", "in_progress", "completed", "failed", "cancelled"];
 const MAX_PAGE: usize = 1000;
@@ -47,16 +49,50 @@ enum Action {
     },
 }
 
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Started {
+    prompt_id: String,
+    workflow_name: String,
+    notes: Vec<String>,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct JobPage {
+    total: usize,
+    has_more: bool,
+    jobs: Vec<ListedJob>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct ListedJob {
+    #[serde(flatten)]
+    job: Job,
+    #[serde(flatten)]
+    brief: Brief,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(tag = "status", rename_all = "lowercase")]
+pub enum JobState {
+    Queued,
+    Running,
+    Completed { media: Vec<Media>, texts: Vec<Text> },
+    Failed { error: String, interrupted: bool },
+    Unknown,
+}
+
 /// Queues a run for the page.
-pub async fn start(comfy: &Comfy, mut draft: Draft) -> Result<Value> {
+pub async fn start(comfy: &Comfy, mut draft: Draft) -> Result<Started> {
     let tracker = comfy.tracker();
     tracker.warm_up();
     let watch = tracker
         .queue(comfy.prepare(&mut draft, Freshness::Cached, None).await?.without_faults()?)
         .await?;
     let run = &watch.state.borrow().run;
-    let notes: Vec<_> = run.rejection.iter().chain(&run.notes).collect();
-    Ok(json!({"promptId": run.prompt_id, "workflowName": run.name, "notes": notes}))
+    let notes = run.rejection.iter().chain(&run.notes).cloned().collect();
+    Ok(Started { prompt_id: run.prompt_id.clone(), workflow_name: run.name.clone(), notes })
 }
 
 pub async fn queue(comfy: &Comfy, _: Request) -> Result<Response> {
@@ -66,8 +102,7 @@ pub async fn queue(comfy: &Comfy, _: Request) -> Result<Response> {
         let jobs = tracker.server.queue().await?;
         let list = |running| {
             let jobs = jobs.iter().filter(|job| job.running == running);
-            jobs.map(|job| tracker.brief(&job.prompt_id, json!({"promptId": job.prompt_id})))
-                .collect::<Vec<_>>()
+            jobs.map(|job| tracker.brief(&job.prompt_id)).collect::<Vec<_>>()
         };
         Ok(
             json!({"running": list(true), "pending": list(false), "tracked": comfy.records.recent()?}),
@@ -93,8 +128,9 @@ pub async fn list(comfy: &Comfy, request: Request) -> Result<Response> {
     let page =
         tracker.server.jobs(&statuses, offset, limit.unwrap_or(100).clamp(1, MAX_PAGE)).await;
     soft(page.map_err(Error::upstream).map(|(jobs, total)| {
-        let jobs: Vec<_> = jobs.iter().map(|job| tracker.brief(&job.id, json!(job))).collect();
-        json!({"total": total, "hasMore": offset.saturating_add(jobs.len()) < total, "jobs": jobs})
+        let jobs: Vec<_> =
+            jobs.into_iter().map(|job| ListedJob { brief: tracker.brief(&job.id), job }).collect();
+        JobPage { total, has_more: offset.saturating_add(jobs.len()) < total, jobs }
     }))
 }
 
@@ -104,36 +140,56 @@ pub async fn media(comfy: &Comfy, request: Request) -> Result<Response> {
     struct Query {
         prompt_id: String,
     }
-    soft(outcome(comfy, &routes::query::<Query>(&request)?.prompt_id).await)
+    soft(state(comfy, &routes::query::<Query>(&request)?.prompt_id).await)
 }
 
-async fn outcome(comfy: &Comfy, prompt_id: &str) -> Result<Value> {
+/// A batch has the files of all its runs once they have ended, and has failed only if all did.
+async fn state(comfy: &Comfy, id: &str) -> Result<JobState> {
+    let Some(members) = comfy.records.batch(id)? else { return state_of_run(comfy, id).await };
+    let (mut all, mut failure) = (None::<(Vec<_>, Vec<_>)>, JobState::Unknown);
+    for member in members.iter().filter(|member| member.refusal.is_none()) {
+        match state_of_run(comfy, &member.prompt_id).await? {
+            JobState::Queued | JobState::Running => return Ok(JobState::Running),
+            JobState::Completed { media, texts } => {
+                all.get_or_insert_default().extend([(media, texts)])
+            }
+            other => failure = other,
+        }
+    }
+    Ok(all.map_or(failure, |(media, texts)| JobState::Completed {
+        media: media.concat(),
+        texts: texts.concat(),
+    }))
+}
+
+async fn state_of_run(comfy: &Comfy, prompt_id: &str) -> Result<JobState> {
     let tracker = comfy.tracker();
-    let indexed = comfy.assets.get(prompt_id)?.map(|it| End {
-        status: Status::Completed,
-        media: it.media,
-        ..End::default()
-    });
-    let mut end = indexed.or(tracker.run(prompt_id)?.and_then(|run| run.end));
+    let run = tracker.run(prompt_id)?;
+    let is_open =
+        run.as_ref().is_some_and(|run| run.end.is_none() && run.is_from(&tracker.server.address));
+    let mut end = run.and_then(|run| run.end);
+    if let Some(asset) = comfy.assets.get(prompt_id)? {
+        end =
+            Some(End { status: Status::Completed, media: asset.media, ..end.unwrap_or_default() });
+    }
     if end.is_none() {
         if let Some(job) =
             tracker.server.queue().await?.iter().find(|job| job.prompt_id == prompt_id)
         {
-            return Ok(json!({"status": if job.running { "running" } else { "queued" }}));
+            return Ok(if job.running { JobState::Running } else { JobState::Queued });
         }
         end = tracker.server.history(prompt_id).await?.map(|entry| entry.end());
     }
-    let End { status, error, mut media, .. } = end.unwrap_or_default();
+    let Some(End { status, error, mut media, texts, .. }) = end else {
+        return Ok(if is_open { JobState::Queued } else { JobState::Unknown });
+    };
     media.iter_mut().for_each(Media::link);
+    let failed = |error: &str, interrupted| JobState::Failed { error: error.into(), interrupted };
     Ok(match status {
-        Status::Completed | Status::Partial => json!({"status": "completed", "media": media}),
-        Status::Failed => {
-            json!({"status": "failed", "error": error.as_deref().unwrap_or("ComfyUI gave no reason.")})
-        }
-        Status::Interrupted => {
-            json!({"status": "failed", "error": "It was cancelled.", "interrupted": true})
-        }
-        Status::Lost => json!({"status": "unknown"}),
+        Status::Completed | Status::Partial => JobState::Completed { media, texts },
+        Status::Failed => failed(error.as_deref().unwrap_or("ComfyUI gave no reason."), false),
+        Status::Interrupted => failed("It was cancelled.", true),
+        Status::Lost => JobState::Unknown,
     })
 }
 
@@ -190,10 +246,10 @@ async fn perform(comfy: &Comfy, action: Action) -> Result<Value> {
                 allow_paid: allow_paid == Some(true),
                 ..Values::default()
             };
-            return start(comfy, comfy.again(&job_id, values).await?).await;
+            return Ok(json!(start(comfy, comfy.again(&job_id, values).await?).await?));
         }
     }
     tracker.look_now();
-    comfy.data.events.send("jobs", json!({}));
+    comfy.data.events.send(Event::Jobs);
     Ok(json!({}))
 }

@@ -2,7 +2,10 @@
 
 mod assets;
 mod canvases;
+#[cfg(test)]
+mod client_types;
 mod convert;
+mod editing;
 mod events;
 mod inputs;
 mod jobs;
@@ -17,8 +20,10 @@ pub use canvases::listing as canvas_listing;
 pub use convert::Conversion;
 use dsh_wasm_sdk::http::{Method, Request, Response};
 use dsh_wasm_sdk::{Definition, Error, Result, routes};
+use schemars::JsonSchema;
+use serde::Serialize;
 use serde::de::DeserializeOwned;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::Comfy;
 
@@ -35,8 +40,11 @@ pub fn add(definition: Definition<Comfy>) -> Definition<Comfy> {
         .route(POST, "/convert", convert::convert)
         .route(GET, "/workflows", workflows::list)
         .route(POST, "/workflows", workflows::save)
-        .route(POST, "/workflows/recognize", workflows::recognise)
-        .route(POST, "/workflows/input-options", workflows::input_options)
+        .route(POST, "/workflows/recognize", editing::recognise)
+        .route(POST, "/workflows/input-options", editing::input_options)
+        .route(GET, "/workflows/summaries", editing::summaries)
+        .route(GET, "/workflows/item", editing::item)
+        .route(POST, "/workflows/check", editing::check)
         .route(POST, "/workflows/refresh-params", workflows::refresh)
         .route(POST, "/workflows/run", workflows::run)
         .route(POST, "/workflows/delete", workflows::delete)
@@ -52,6 +60,7 @@ pub fn add(definition: Definition<Comfy>) -> Definition<Comfy> {
         .route(GET, "/workflows/export/*", presets::download)
         .route(POST, "/workflows/import/analyze", presets::analyse)
         .route(POST, "/workflows/import/apply", presets::apply)
+        .route(POST, "/workflows/import/file", canvases::bring)
         .route(GET, "/comfy-workflows", canvases::list)
         .route(GET, "/comfy-workflows/analyze", canvases::analyse)
         .route(POST, "/comfy-workflows/extract", canvases::extract)
@@ -80,19 +89,42 @@ fn parse<T: DeserializeOwned>(bytes: &[u8]) -> Result<T> {
         .map_err(|error| Error::invalid(format!("The request is not valid: {error}.")))
 }
 
-/// `{ok: true}` with these fields.
-fn ok(mut fields: Value) -> Result<Response> {
-    fields["ok"] = true.into();
-    routes::json(&fields)
+/// `ok`, with the fields of a value or with an `error`.
+#[derive(Serialize, JsonSchema)]
+#[serde(untagged)]
+#[schemars(rename = "{T}Outcome")]
+pub enum Outcome<T> {
+    Done {
+        #[schemars(extend("const" = true))]
+        ok: bool,
+        #[serde(flatten)]
+        value: T,
+    },
+    Failed {
+        #[schemars(extend("const" = false))]
+        ok: bool,
+        error: String,
+    },
 }
 
-/// Like [`ok`], and a failure that is not the request's fault is an answer too.
-fn soft(outcome: Result<Value>) -> Result<Response> {
-    match outcome {
-        Err(error) if error.status().is_server_error() => {
-            routes::json(&json!({"ok": false, "error": error.to_string()}))
+impl<T> From<Result<T>> for Outcome<T> {
+    fn from(result: Result<T>) -> Self {
+        match result {
+            Ok(value) => Self::Done { ok: true, value },
+            Err(error) => Self::Failed { ok: false, error: error.to_string() },
         }
-        outcome => ok(outcome?),
+    }
+}
+
+fn ok<T: Serialize>(value: T) -> Result<Response> {
+    soft(Ok(value))
+}
+
+/// A failure that is not the request's fault is an answer too.
+fn soft<T: Serialize>(result: Result<T>) -> Result<Response> {
+    match result {
+        Err(error) if !error.status().is_server_error() => Err(error),
+        result => routes::json(&Outcome::from(result)),
     }
 }
 
@@ -100,17 +132,29 @@ async fn ping(_: &Comfy, _: Request) -> Result<Response> {
     ok(json!({}))
 }
 
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+struct Tested {
+    ok: bool,
+    address: String,
+    latency_ms: u64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    version: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    error: Option<String>,
+    proposed_output_dir: Option<String>,
+}
+
 /// Tries the connection. A failure is an answer too.
 async fn test(comfy: &Comfy, _: Request) -> Result<Response> {
-    let started = Instant::now();
-    let version = comfy.server().version().await;
-    let latency_ms = started.elapsed().as_millis() as u64;
-    match version {
-        Ok(version) => ok(json!({
-            "version": version, "latencyMs": latency_ms, "proposedOutputDir": comfy.propose_output_dir().await,
-        })),
-        Err(error) => {
-            routes::json(&json!({"ok": false, "error": error.to_string(), "latencyMs": latency_ms}))
-        }
-    }
+    let (server, started) = (comfy.server(), Instant::now());
+    let version = server.version().await;
+    routes::json(&Tested {
+        ok: version.is_ok(),
+        address: server.address.clone(),
+        latency_ms: started.elapsed().as_millis() as u64,
+        proposed_output_dir: if version.is_ok() { comfy.propose_output_dir().await } else { None },
+        error: version.as_ref().err().map(ToString::to_string),
+        version: version.ok(),
+    })
 }

@@ -4,16 +4,18 @@ use std::rc::Rc;
 
 use dsh_wasm_sdk::http::{Request, Response};
 use dsh_wasm_sdk::{Error, Result, bail, routes};
-use serde::Deserialize;
-use serde_json::{Value, json};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
 
 use super::{body, ok, soft};
 use crate::Comfy;
 use crate::language::Language;
 use crate::library::Entry;
 use crate::packs::document::Document;
+use crate::packs::folder::Listed;
 use crate::packs::path::MAX_FILE_BYTES;
-use crate::packs::{PackPath, SUGGESTED_DIRECTORIES};
+use crate::packs::{Pack, PackPath, SUGGESTED_DIRECTORIES};
 
 #[derive(Deserialize)]
 struct Query {
@@ -36,40 +38,81 @@ enum Action {
     Delete { path: String },
 }
 
-/// `{enabled, pack}`.
-fn state(comfy: &Comfy, entry: &Entry) -> Result<Value> {
-    let Some(pack) = comfy.packs.attached(entry)? else {
-        return Ok(json!({"enabled": false, "pack": null}));
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct PackState {
+    enabled: bool,
+    /// The folder of all packs.
+    root: String,
+    preset_dirs: &'static [&'static str],
+    pack: Option<PackListing>,
+    /// Of a file that has just been imported or renamed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    path: Option<PackPath>,
+}
+
+#[derive(Serialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+struct PackListing {
+    slug: String,
+    dir: String,
+    summary: String,
+    files: Vec<Listed>,
+    dirs: Vec<String>,
+    total_bytes: u64,
+    workflow_id: String,
+    workflow_name: String,
+    required: bool,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct PackFile {
+    path: PackPath,
+    content: String,
+    /// These two are the parts of `SKILL.md`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    summary: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    body: Option<String>,
+}
+
+fn state(comfy: &Comfy, entry: &Entry) -> Result<PackState> {
+    let listing = |pack: Pack| {
+        let (paths, dirs) = pack.names()?;
+        let files = pack.describe(paths);
+        Result::<_>::Ok(PackListing {
+            summary: pack.summary(),
+            total_bytes: files.iter().map(|file| file.size).sum(),
+            slug: pack.slug,
+            dir: pack.shown,
+            files,
+            dirs,
+            workflow_id: entry.id.clone(),
+            workflow_name: entry.name.clone(),
+            required: entry.require_skill,
+        })
     };
-    let (paths, dirs) = pack.names()?;
-    let files = pack.describe(paths);
-    let total_bytes: u64 = files.iter().map(|file| file.size).sum();
-    Ok(json!({"enabled": true, "pack": {
-        "slug": pack.slug, "dir": pack.shown, "summary": pack.summary(), "files": files, "dirs": dirs,
-        "totalBytes": total_bytes, "workflowId": entry.id, "workflowName": entry.name, "required": entry.require_skill,
-    }}))
+    let (pack, root) =
+        (comfy.packs.attached(entry)?.map(listing).transpose()?, comfy.packs.shown.clone());
+    Ok(PackState {
+        enabled: pack.is_some(),
+        root,
+        preset_dirs: &SUGGESTED_DIRECTORIES,
+        pack,
+        path: None,
+    })
 }
 
 pub async fn read(comfy: &Comfy, request: Request) -> Result<Response> {
     let Query { id, path, .. } = routes::query(&request)?;
     let entry = comfy.library.find(&id)?;
-    let listing = || {
-        let mut answer = state(comfy, &entry)?;
-        (answer["root"], answer["presetDirs"]) =
-            (json!(comfy.packs.shown), json!(SUGGESTED_DIRECTORIES));
-        Ok(answer)
-    };
-    let file = |path: String| {
-        let path = PackPath::parse(&path)?;
+    let Some(path) = path else { return soft(state(comfy, &entry)) };
+    soft(PackPath::parse(&path).and_then(|path| {
         let content = comfy.packs.of(&entry)?.text(&path)?;
-        let mut answer = json!({"path": path, "content": content});
-        if path.is_main() {
-            let document = Document::parse(&content);
-            (answer["summary"], answer["body"]) = (document.summary.into(), document.body.into());
-        }
-        Ok(answer)
-    };
-    soft(path.map_or_else(listing, file))
+        let document = path.is_main().then(|| Document::parse(&content));
+        let (summary, body) = document.map(|it| (it.summary, it.body.into())).unzip();
+        Ok(PackFile { path, content, summary, body })
+    }))
 }
 
 pub async fn change(comfy: &Comfy, request: Request) -> Result<Response> {
@@ -82,30 +125,38 @@ pub async fn change(comfy: &Comfy, request: Request) -> Result<Response> {
     let language = Language::of(&request);
     let Asked { id, action } = body(request).await?;
     soft(
-        act(comfy, comfy.library.find(&id)?, action, language)
-            .and_then(|entry| state(comfy, &entry)),
+        act(comfy, &comfy.library.find(&id)?, action, language)
+            .and_then(|path| Ok(PackState { path, ..state(comfy, &*comfy.library.find(&id)?)? })),
     )
 }
 
-fn act(comfy: &Comfy, entry: Rc<Entry>, action: Action, language: Language) -> Result<Rc<Entry>> {
-    let pack = || comfy.packs.of(&entry);
+/// Gives the new path of a file that was renamed.
+fn act(
+    comfy: &Comfy,
+    entry: &Rc<Entry>,
+    action: Action,
+    language: Language,
+) -> Result<Option<PackPath>> {
+    let pack = || comfy.packs.of(entry);
     match action {
-        Action::Enable => return comfy.enable_pack(&entry, Some(language)),
-        Action::Require { required } => return comfy.require_pack(&entry, required),
-        Action::Disable => return comfy.library.set_pack(&entry.id, None, false),
+        Action::Enable => _ = comfy.enable_pack(entry, Some(language))?,
+        Action::Require { required } => _ = comfy.require_pack(entry, required)?,
+        Action::Disable => _ = comfy.library.set_pack(&entry.id, None, false)?,
         Action::Destroy => {
-            let pack = comfy.packs.any_of(&entry)?;
-            let entry = comfy.library.set_pack(&entry.id, None, false)?;
-            return pack.iter().try_for_each(|pack| pack.destroy()).map(|()| entry);
+            let pack = comfy.packs.any_of(entry)?;
+            comfy.library.set_pack(&entry.id, None, false)?;
+            pack.iter().try_for_each(Pack::destroy)?;
         }
         Action::Mkdir { name } => _ = pack()?.make_directory(&name)?,
         Action::Write { path, content, summary } => {
             pack()?.write(&PackPath::parse(&path)?, &content, summary.as_deref())?
         }
-        Action::Rename { path, to } => _ = pack()?.rename(&PackPath::parse(&path)?, &to)?,
+        Action::Rename { path, to } => {
+            return pack()?.rename(&PackPath::parse(&path)?, &to).map(Some);
+        }
         Action::Delete { path } => pack()?.delete(&PackPath::parse(&path)?)?,
     }
-    Ok(entry)
+    Ok(None)
 }
 
 pub async fn import(comfy: &Comfy, request: Request) -> Result<Response> {
@@ -121,9 +172,7 @@ pub async fn import(comfy: &Comfy, request: Request) -> Result<Response> {
             .packs
             .of(&entry)?
             .import(&PackPath::for_import(&name, bucket.as_deref())?, &content)?;
-        let mut answer = state(comfy, &entry)?;
-        answer["path"] = json!(path);
-        Ok(answer)
+        Ok(PackState { path: Some(path), ..state(comfy, &entry)? })
     };
     soft(importing())
 }
@@ -147,6 +196,6 @@ pub async fn reveal(comfy: &Comfy, request: Request) -> Result<Response> {
         Ok((Err(error), dir)) => {
             routes::json(&json!({"ok": false, "error": error.to_string(), "dir": dir}))
         }
-        Err(error) => soft(Err(error)),
+        Err(error) => soft::<()>(Err(error)),
     }
 }

@@ -5,13 +5,34 @@ use std::rc::Rc;
 
 use dsh_wasm_sdk::http::{Request, Response, header};
 use dsh_wasm_sdk::{Error, Result, routes};
-use serde::Deserialize;
-use serde_json::json;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 
 use super::{MAX_BODY_BYTES, ok, parse};
 use crate::Comfy;
 use crate::language::Language;
-use crate::presets::{MAX_BYTES, import};
+use crate::presets::MAX_BYTES;
+use crate::presets::export::{Export, FailedExport};
+use crate::presets::import::{self, Contents, ImportResult};
+
+#[derive(Serialize, JsonSchema)]
+pub struct LastExport {
+    last: Option<Export>,
+    /// The last download that could not be made. A page cannot read a download's answer.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    failed: Option<FailedExport>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Package {
+    analysis: Contents,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Imported {
+    imported: usize,
+    results: Vec<ImportResult>,
+}
 
 /// Each `ids` of a query or a form.
 fn repeated_ids(encoded: &[u8]) -> Vec<String> {
@@ -49,20 +70,23 @@ pub async fn download(comfy: &Comfy, request: Request) -> Result<Response> {
             "The name must be dsh-comfyui-presets-<letters, digits and dashes>.zip.",
         ));
     }
-    attachment(
-        comfy,
-        &repeated_ids(request.uri().query().unwrap_or_default().as_bytes()),
-        Some(name),
-    )
-    .await
+    let ids = repeated_ids(request.uri().query().unwrap_or_default().as_bytes());
+    attachment(comfy, &ids, Some(name)).await.inspect_err(|error| {
+        comfy
+            .failed_export
+            .replace(Some(FailedExport { filename: name.into(), error: error.to_string() }));
+    })
 }
 
 pub async fn last(comfy: &Comfy, _: Request) -> Result<Response> {
-    routes::json(&json!({"last": *comfy.last_export.borrow()}))
+    routes::json(&LastExport {
+        last: comfy.last_export.borrow().clone(),
+        failed: comfy.failed_export.borrow().clone(),
+    })
 }
 
 pub async fn analyse(_: &Comfy, request: Request) -> Result<Response> {
-    ok(json!({"analysis": import::analyse(routes::blob(request, MAX_BYTES).await?).await?}))
+    ok(Package { analysis: import::analyse(routes::blob(request, MAX_BYTES).await?).await? })
 }
 
 pub async fn apply(comfy: &Comfy, request: Request) -> Result<Response> {
@@ -79,7 +103,5 @@ pub async fn apply(comfy: &Comfy, request: Request) -> Result<Response> {
     let results = comfy
         .import(routes::blob(request, MAX_BYTES).await?, &Vec::from_iter(selected), language)
         .await?;
-    ok(
-        json!({"imported": results.iter().filter(|result| result["ok"] == true).count(), "results": results}),
-    )
+    ok(Imported { imported: results.iter().filter(|result| result.ok).count(), results })
 }

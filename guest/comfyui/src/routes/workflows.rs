@@ -2,28 +2,44 @@
 
 use std::rc::Rc;
 
-use comfyui_graph::{Object, Parameter, Prompt};
+use comfyui_graph::Object;
 use dsh_wasm_sdk::http::{Request, Response};
-use dsh_wasm_sdk::{Error, Result, routes};
+use dsh_wasm_sdk::{Result, routes};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use serde_json::json;
 
-use super::{MAX_BODY_BYTES, body, ok, parse};
+use super::{body, ok};
 use crate::Comfy;
-use crate::language::Language;
-use crate::library::parameters::Exposed;
+use crate::library::versions::Version;
 use crate::library::{Details, Entry};
 use crate::runs::Values;
-use crate::server::Freshness;
+
+#[derive(Serialize, JsonSchema)]
+pub struct Saved {
+    workflow: Rc<Entry>,
+}
+
+#[derive(Serialize, JsonSchema)]
+pub struct Versions {
+    versions: Vec<Version>,
+}
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-struct Named {
-    id: String,
+pub struct Named {
+    pub id: String,
     parameters: Option<Object>,
     allow_paid: Option<bool>,
     delete_skill: Option<bool>,
     version: Option<usize>,
+}
+
+impl Named {
+    pub fn values(&self) -> Values {
+        let parameters = self.parameters.clone().unwrap_or_default();
+        Values { parameters, allow_paid: self.allow_paid == Some(true), ..Values::default() }
+    }
 }
 
 pub async fn list(comfy: &Comfy, request: Request) -> Result<Response> {
@@ -53,67 +69,15 @@ pub async fn list(comfy: &Comfy, request: Request) -> Result<Response> {
 
 pub async fn save(comfy: &Comfy, request: Request) -> Result<Response> {
     #[derive(Deserialize)]
-    struct Saved {
+    struct Asked {
         id: Option<String>,
         #[serde(flatten)]
         details: Details,
     }
-    let Saved { id, mut details } = parse(&routes::bytes(request, MAX_BODY_BYTES).await?)?;
+    let Asked { id, mut details } = body(request).await?;
     details.workflow.get_or_insert_default();
     details.parameters.get_or_insert_default();
-    ok(json!({"workflow": comfy.library.save(id.as_deref().filter(|id| !id.is_empty()), details)?}))
-}
-
-pub async fn recognise(comfy: &Comfy, request: Request) -> Result<Response> {
-    #[derive(Deserialize)]
-    struct Asked {
-        workflow: Value,
-        #[serde(default)]
-        parameters: Vec<Value>,
-        #[serde(default)]
-        expose: Vec<Exposed>,
-    }
-    let language = Language::of(&request);
-    let Asked { workflow, parameters, expose } = body(request).await?;
-    let prompt = Prompt::from_value(workflow).map_err(Error::invalid)?;
-    let own = parameters.iter().filter_map(Parameter::read).collect();
-    ok(json!({"parameters": comfy.recognise(&prompt, own, &expose, language).await?}))
-}
-
-pub async fn input_options(comfy: &Comfy, request: Request) -> Result<Response> {
-    #[derive(Deserialize)]
-    #[serde(rename_all = "camelCase")]
-    struct Asked {
-        class_type: String,
-        input_key: String,
-        parent_value: Option<Value>,
-    }
-    let Asked { class_type, input_key, parent_value } = body(request).await?;
-    let definitions = comfy
-        .server()
-        .definitions(&[&class_type], Freshness::Fresh)
-        .await
-        .map_err(Error::upstream)?;
-    let inputs = definitions.get(&class_type).map(|class| class.all_inputs()).unwrap_or_default();
-    let Some((_, input)) = inputs.into_iter().find(|(name, _)| *name == input_key) else {
-        return ok(json!({"options": []}));
-    };
-    let mut answer = json!({"options": input.options.as_deref().unwrap_or_default()});
-    if let Some(child) = parent_value.and_then(|key| input.child(&key)) {
-        answer["child"] = json!({
-            "childInputKey": format!("{input_key}.{}", child.name), "options": child.options, "default": child.default_value(),
-        });
-    }
-    if let Some(kind) = input.upload() {
-        answer["upload"] = kind.into();
-    }
-    if let Some(kind) = input.number_kind() {
-        let range = ["min", "max", "step"]
-            .into_iter()
-            .filter_map(|key| Some((key, input.config.get(key)?.clone())));
-        answer["number"] = [("kind", kind.into())].into_iter().chain(range).collect();
-    }
-    ok(answer)
+    ok(Saved { workflow: comfy.library.save(id.as_deref().filter(|id| !id.is_empty()), details)? })
 }
 
 pub async fn refresh(comfy: &Comfy, request: Request) -> Result<Response> {
@@ -122,14 +86,9 @@ pub async fn refresh(comfy: &Comfy, request: Request) -> Result<Response> {
 }
 
 pub async fn run(comfy: &Comfy, request: Request) -> Result<Response> {
-    let Named { id, parameters, allow_paid, .. } = body(request).await?;
-    let values = Values {
-        parameters: parameters.unwrap_or_default(),
-        allow_paid: allow_paid == Some(true),
-        ..Values::default()
-    };
-    ok(super::jobs::start(comfy, comfy.library.draft(&*comfy.library.find(&id)?, "panel", values)?)
-        .await?)
+    let named: Named = body(request).await?;
+    let draft = comfy.library.draft(&*comfy.library.find(&named.id)?, "panel", named.values())?;
+    ok(super::jobs::start(comfy, draft).await?)
 }
 
 pub async fn delete(comfy: &Comfy, request: Request) -> Result<Response> {
@@ -149,10 +108,10 @@ pub async fn versions(comfy: &Comfy, request: Request) -> Result<Response> {
         id: Option<String>,
     }
     let (library, Query { id }) = (&comfy.library, routes::query(&request)?);
-    ok(json!({"versions": id.map_or_else(|| library.deleted(), |id| library.versions(&id))?}))
+    ok(Versions { versions: id.map_or_else(|| library.deleted(), |id| library.versions(&id))? })
 }
 
 pub async fn restore(comfy: &Comfy, request: Request) -> Result<Response> {
     let Named { id, version, .. } = body(request).await?;
-    ok(json!({"workflow": comfy.library.restore(&id, version)?}))
+    ok(Saved { workflow: comfy.library.restore(&id, version)? })
 }

@@ -41,9 +41,8 @@ impl Tracker {
             let saved =
                 asset.iter_mut().flat_map(|it| &mut it.media).filter(|it| it.file.area == "output");
             let looking = stream::iter(saved).for_each_concurrent(PARALLEL_FILES, async |media| {
-                let etag =
+                media.etag =
                     self.server.look_at(&media.file).await.ok().and_then(|served| served.etag);
-                media.rest.extend(etag.map(|etag| ("etag".into(), etag.into())));
             });
             task::timeout(ETAG_WAIT, looking).await;
         }

@@ -7,9 +7,9 @@ use std::time::{Duration, Instant};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use dsh_wasm_sdk::websocket::Socket;
 use dsh_wasm_sdk::{Level, Result, log, task};
-use serde_json::json;
 
 use super::{Phase, Tracker, Watch};
+use crate::events::Event as News;
 use crate::server::Event;
 use crate::stamp::new_id;
 
@@ -93,7 +93,7 @@ impl Tracker {
                 Ok(socket) => socket,
                 Err(error) => {
                     log(Level::Debug, &format!("no progress socket: {error}"));
-                    self.data.events.send("server", json!({"connected": false}));
+                    self.data.events.send(News::Server { connected: false });
                     task::sleep(RECONNECT_DELAY).await;
                     continue;
                 }
@@ -121,30 +121,34 @@ impl Tracker {
             match event {
                 Event::Queue { remaining, is_first } => {
                     if is_first {
-                        events.send("server", json!({"connected": true}));
+                        events.send(News::Server { connected: true });
                     }
-                    events.send("queue", json!({ "remaining": remaining }));
+                    events.send(News::Queue { remaining });
                     if is_first && !self.open().is_empty() {
                         task::spawn(self.clone().catch_up());
                     }
                 }
                 Event::Preview { mime_type, bytes } => {
-                    if events.readers() > 0 && running.is_some() {
+                    if let Some(prompt_id) = running.clone().filter(|_| events.readers() > 0) {
                         let url =
                             format!("data:{mime_type};base64,{}", BASE64_STANDARD.encode(bytes));
-                        events.send("preview", json!({"promptId": running, "url": url}));
+                        events.send(News::Preview { prompt_id, url });
                     }
                 }
                 Event::Running { prompt_id, node, step } => {
                     let Some(watch) = self.watch(&prompt_id) else { continue };
                     let (value, max) = step.map(|(value, max)| (value as u64, max as u64)).unzip();
-                    let progress =
-                        json!({"promptId": prompt_id, "node": node, "value": value, "max": max});
+                    let progress = News::Progress {
+                        prompt_id: prompt_id.clone(),
+                        node: node.clone(),
+                        value,
+                        max,
+                    };
                     watch.state.send_modify(|state| state.phase = Phase::Running { node, step });
                     if running.replace(prompt_id.clone()) != Some(prompt_id) {
                         self.announce(&watch);
                     }
-                    events.send("progress", progress);
+                    events.send(progress);
                 }
                 Event::Blocked { prompt_id, reason } => {
                     if let Some(watch) = self.watch(&prompt_id) {

@@ -12,7 +12,7 @@ mod watch;
 pub use prepare::{Draft, Prepared, Values, Workflow};
 pub use records::{Member, Records, Run};
 pub use tracker::Tracker;
-pub use watch::{Phase, State, Watch};
+pub use watch::{Brief, Phase, State, Watch};
 
 /// The longest list of problems or notes that a model is given.
 pub const MAX_LISTED: usize = 20;

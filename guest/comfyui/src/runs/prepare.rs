@@ -67,6 +67,7 @@ pub struct Prepared {
     pub faults: Vec<String>,
     /// Under which the runs of this canvas are counted, if a number on it counts.
     pub counter: Option<String>,
+    pub is_paid: bool,
     /// For the paid nodes.
     pub comfy_org_key: Option<String>,
 }
@@ -176,6 +177,7 @@ impl Tracker {
             notes,
             faults,
             counter,
+            is_paid: !matches!(paid, Ok(None)),
             comfy_org_key: paid.unwrap_or_default(),
         })
     }

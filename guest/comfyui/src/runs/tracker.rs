@@ -7,12 +7,13 @@ use std::time::Duration;
 
 use comfyui_graph::Prompt;
 use dsh_wasm_sdk::{Error, Level, Result, bail, log, task};
-use serde_json::{Value, json};
+
 use tokio::sync::{Notify, watch};
 
-use super::{Records, Run, Watch};
+use super::{Brief, Records, Run, Watch};
 use crate::assets::Assets;
 use crate::data::Data;
+use crate::events::Event;
 use crate::media::File;
 use crate::server::{End, Entry, Server, Status};
 use crate::stamp::{new_id, now_ms};
@@ -178,15 +179,18 @@ impl Tracker {
         self.store(watch);
     }
 
-    /// Adds `ours`, `workflowName` and `progress` to what is said about a job.
-    pub fn brief(&self, prompt_id: &str, mut job: Value) -> Value {
+    pub fn brief(&self, prompt_id: &str) -> Brief {
         let run = self.run(prompt_id).ok().flatten().filter(Run::is_ours);
         let name = run
             .map(|run| Some(run.name))
             .or_else(|| Some(self.assets.get(prompt_id).ok()??.workflow_name));
-        (job["ours"], job["workflowName"]) = (name.is_some().into(), name.flatten().into());
-        job["progress"] = self.watch(prompt_id).map(|watch| watch.state.borrow().progress()).into();
-        job
+        let progress = self.watch(prompt_id).and_then(|watch| watch.state.borrow().progress());
+        Brief {
+            prompt_id: prompt_id.into(),
+            ours: name.is_some(),
+            workflow_name: name.flatten(),
+            progress,
+        }
     }
 
     pub fn look_now(&self) {
@@ -281,11 +285,13 @@ impl Tracker {
     pub(super) fn announce(&self, watch: &Watch) {
         let state = watch.state.borrow();
         let (run, error) = (&state.run, state.run.end.as_ref().and_then(|end| end.error.as_ref()));
-        let event = json!({
-            "promptId": run.prompt_id, "workflowId": run.workflow_id, "workflowName": run.name,
-            "status": state.status(), "error": error,
+        self.data.events.send(Event::Run {
+            prompt_id: run.prompt_id.clone(),
+            workflow_id: run.workflow_id.clone(),
+            workflow_name: run.name.clone(),
+            status: state.status(),
+            error: error.cloned(),
         });
-        self.data.events.send("run", event);
     }
 
     /// Whether it was still there.

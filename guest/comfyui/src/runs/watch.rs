@@ -25,6 +25,22 @@ impl Phase {
     }
 }
 
+#[derive(serde::Serialize, schemars::JsonSchema)]
+pub struct Progress {
+    pub value: u64,
+    pub max: u64,
+}
+
+/// What is known here about any job.
+#[derive(serde::Serialize, schemars::JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Brief {
+    pub prompt_id: String,
+    pub ours: bool,
+    pub workflow_name: Option<String>,
+    pub progress: Option<Progress>,
+}
+
 #[derive(Clone)]
 pub struct State {
     pub run: Run,
@@ -49,11 +65,9 @@ impl State {
         }
     }
 
-    /// `{value, max}`, or null.
-    pub fn progress(&self) -> serde_json::Value {
+    pub fn progress(&self) -> Option<Progress> {
         let step = self.phase.step().filter(|_| !self.is_over());
-        step.map(|(value, max)| serde_json::json!({"value": value as u64, "max": max as u64}))
-            .into()
+        step.map(|(value, max)| Progress { value: value as u64, max: max as u64 })
     }
 
     pub fn is_over(&self) -> bool {

@@ -11,7 +11,7 @@ use crate::media::{File, Kind};
 /// How far back the list goes on a server without `/api/jobs`.
 const MAX_HISTORY: usize = 1000;
 
-#[derive(Default, Deserialize, Serialize)]
+#[derive(Default, Deserialize, Serialize, schemars::JsonSchema)]
 #[serde(default, rename_all(serialize = "camelCase"))]
 pub struct Job {
     pub id: String,
@@ -19,8 +19,10 @@ pub struct Job {
     create_time: Option<u64>,
     execution_start_time: Option<u64>,
     execution_end_time: Option<u64>,
+    #[schemars(with = "Option<String>")]
     execution_error: Value,
     outputs_count: Option<usize>,
+    #[schemars(with = "Option<File>")]
     preview_output: Value,
     workflow_id: Option<String>,
 }
@@ -61,9 +63,12 @@ impl Server {
         };
         for job in &mut jobs {
             job.preview_output = picture_of(&job.preview_output).unwrap_or_default();
-            if let Some(message) = job.execution_error["exception_message"].as_str() {
-                job.execution_error = super::refusal::shorten(message).into();
-            }
+            let error = &job.execution_error;
+            job.execution_error = error["exception_message"]
+                .as_str()
+                .or(error.as_str())
+                .map(super::refusal::shorten)
+                .into();
         }
         Ok((jobs, total))
     }

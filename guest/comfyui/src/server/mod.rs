@@ -27,6 +27,7 @@ pub use self::api::{ExtraData, Submission};
 pub use self::definitions::Freshness;
 pub use self::error::{Cause, ServerError};
 pub use self::history::{End, Entry, Status};
+pub use self::jobs::Job;
 pub use self::refusal::Verdict;
 pub use self::socket::Event;
 pub use self::workflows::{OfficialTemplate, SavedCanvas};

@@ -17,7 +17,7 @@ pub struct OfficialTemplate {
     open_source: Option<bool>,
 }
 
-#[derive(serde::Serialize)]
+#[derive(serde::Serialize, schemars::JsonSchema)]
 pub struct SavedCanvas {
     /// Its path below `workflows/`, with `/`.
     pub name: String,

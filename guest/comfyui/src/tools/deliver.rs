@@ -16,13 +16,9 @@ const PARALLEL_FILES: usize = 4;
 
 #[derive(Serialize)]
 pub struct Delivered {
+    /// Its `url` is a signed link where a page is served, else the local copy as a `file:` address.
     #[serde(flatten)]
     pub media: Media,
-    /// What a loader takes.
-    name: String,
-    /// A signed link where a page is served, else the local copy as a `file:` address.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub url: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub path: Option<String>,
     /// Why the file is not available.
@@ -49,9 +45,7 @@ pub async fn deliver(
         pictures -= usize::from(show);
         async move {
             let mut item = Delivered {
-                media: media.clone(),
-                name: media.file.name(),
-                url: None,
+                media: Media { name: media.file.name(), url: String::new(), ..media.clone() },
                 path: None,
                 error: None,
                 picture: None,
@@ -59,7 +53,7 @@ pub async fn deliver(
             let filled = item.fill(&tracker.server, show, cached.contains(&media.node), call).await;
             item.path
                 .iter()
-                .chain(&item.url)
+                .chain(item.url())
                 .for_each(|place| tracker.note_delivery(place, &media.file));
             item.error = filled.err().map(|error| error.to_string());
             item
@@ -85,12 +79,16 @@ pub fn take_pictures(items: &mut [Delivered]) -> (Vec<Picture>, Vec<String>) {
 
 impl std::fmt::Display for Delivered {
     fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
-        let place = self.error.as_ref().or(self.path.as_ref()).or(self.url.as_ref());
-        write!(formatter, "{}: {}", self.media.kind.name(), place.unwrap_or(&self.name))
+        let place = self.error.as_ref().or(self.path.as_ref()).or(self.url());
+        write!(formatter, "{}: {}", self.media.kind.name(), place.unwrap_or(&self.media.name))
     }
 }
 
 impl Delivered {
+    fn url(&self) -> Option<&String> {
+        Some(&self.media.url).filter(|url| !url.is_empty())
+    }
+
     async fn fill(&mut self, server: &Server, show: bool, cached: bool, call: &Call) -> Result<()> {
         let (file, settings) = (&self.media.file, server.settings());
         let mut content = None;
@@ -120,7 +118,8 @@ impl Delivered {
         let link = location
             .url
             .map(|url| with_origin(url, settings.media_host.trim().trim_end_matches('/')));
-        self.url = link.or_else(|| location.path.as_deref().map(file_url));
+        self.media.url =
+            link.or_else(|| location.path.as_deref().map(file_url)).unwrap_or_default();
         self.path = location.path;
         Ok(())
     }

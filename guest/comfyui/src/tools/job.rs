@@ -129,13 +129,11 @@ async fn queue(tracker: &Tracker, offset: usize) -> Result<Output> {
     let mut lines = vec![format!("{started} running, {} waiting.", jobs.len() - started)];
     let (shown, more) = page(&jobs, offset, QUEUE_PAGE);
     for job in shown {
-        let brief = tracker.brief(&job.prompt_id, json!({"promptId": job.prompt_id}));
+        let brief = tracker.brief(&job.prompt_id);
         let (list, word) =
             if job.running { (&mut running, "running") } else { (&mut pending, "waiting") };
-        let step = brief["progress"]
-            .as_object()
-            .map(|it| format!(", step {} of {}", it["value"], it["max"]));
-        let name = brief["workflowName"].as_str().unwrap_or("not started from here");
+        let step = brief.progress.as_ref().map(|it| format!(", step {} of {}", it.value, it.max));
+        let name = brief.workflow_name.as_deref().unwrap_or("not started from here");
         lines.push(format!("{word}: {} ({name}{})", job.prompt_id, step.unwrap_or_default()));
         list.push(brief);
     }

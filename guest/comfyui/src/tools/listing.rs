@@ -27,8 +27,7 @@ pub async fn list(comfy: &Comfy, query: &str, offset: usize) -> Result<Output> {
     let mut canvases =
         canvases.map_err(|error| problems.push(error.to_string())).unwrap_or_default();
     let slots = comfy.slots().map_err(|error| problems.push(error.to_string())).unwrap_or_default();
-    let mut found = comfy.library.search(query).unwrap_or_default();
-    found.sort_by(|a, b| b.updated_at.cmp(&a.updated_at));
+    let found = comfy.library.newest(query).unwrap_or_default();
 
     let (described, more) = describe(comfy, &found, offset);
     let matching = if query.trim().is_empty() { "" } else { " that match" };
@@ -46,11 +45,9 @@ pub async fn list(comfy: &Comfy, query: &str, offset: usize) -> Result<Output> {
             canvases.len()
         ));
         lines.extend(shown.iter().map(|it| match it.derived.last() {
-            Some(derived) => format!(
-                "- {} (in the library as {})",
-                it.canvas.name,
-                derived["libraryId"].as_str().unwrap_or_default()
-            ),
+            Some(derived) => {
+                format!("- {} (in the library as {})", it.canvas.name, derived.library_id)
+            }
             None => format!("- {}", it.canvas.name),
         }));
         lines.extend(hidden.map(|_| {

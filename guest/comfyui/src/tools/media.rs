@@ -140,13 +140,10 @@ async fn files(comfy: &Comfy, name: Option<String>) -> Result<Vec<File>> {
 async fn view(comfy: &Comfy, files: Vec<File>, offset: usize, call: &Call) -> Result<Output> {
     let (shown, more) =
         page(&files, offset, if call.saves_files() { files.len() } else { MAX_PICTURES });
-    let media = shown.iter().zip(offset..).map(|(file, index)| Media {
-        kind: file.kind(),
-        file: file.clone(),
-        node: String::new(),
-        index,
-        rest: Default::default(),
-    });
+    let media = shown
+        .iter()
+        .zip(offset..)
+        .map(|(file, index)| Media::new(file.clone(), "", index, Default::default()));
     let mut delivered = deliver::deliver(
         &comfy.tracker(),
         &Vec::from_iter(media),

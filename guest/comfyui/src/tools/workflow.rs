@@ -241,7 +241,7 @@ async fn save(
 
 async fn extract(comfy: &Comfy, given: Given, mode: Option<Mode>, call: &Call) -> Result<Output> {
     let (draft, comfyui_file) = given.read(Values::default(), &comfy.server(), call).await?;
-    let analysis = comfy.analyse(&draft.workflow).await?;
+    let (analysis, _) = comfy.analyse(&draft.workflow).await?;
     let mode = match mode {
         Some(Mode::Split) => Extraction::Split,
         Some(Mode::Main) => Extraction::Main,

@@ -11,8 +11,9 @@ use ring::digest::{SHA256, digest};
 use tokio::io::AsyncWriteExt;
 use tokio::process::Command;
 
-/// Each with its SHA-256, so that only the compiler reads it and it never becomes resident here.
-const BUILT_IN: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/built_in.rs"));
+/// Each with the SHA-256 of its code, so that only the compiler reads that and it never becomes
+/// resident here.
+pub static BUILT_IN: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/built_in.rs"));
 
 /// Older compiled files go, and are made again if they are wanted.
 const MAX_COMPILED: usize = 16;

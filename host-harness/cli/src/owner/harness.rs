@@ -63,6 +63,10 @@ impl Harness {
         Ok(Arc::new(harness))
     }
 
+    pub fn plugin(&self, name: &str) -> Option<&Plugin> {
+        self.plugins.iter().find(|plugin| plugin.manifest().name == name)
+    }
+
     pub fn tool(&self, name: &str) -> Result<(&Plugin, &Tool), Usage> {
         let tools = || {
             self.plugins
@@ -143,7 +147,7 @@ impl Harness {
         Ok(())
     }
 
-    fn schemas(&self) -> impl Iterator<Item = (&str, &Schema)> {
+    pub fn schemas(&self) -> impl Iterator<Item = (&str, &Schema)> {
         let plugins =
             self.plugins.iter().map(|it| (it.manifest().name.as_str(), &it.manifest().settings));
         plugins.chain([(HARNESS, &self.own_schema)])
@@ -161,7 +165,7 @@ impl Harness {
     }
 
     fn resolve(&self, name: &str, values: Object) -> Result<Object> {
-        match self.plugins.iter().find(|plugin| plugin.manifest().name == name) {
+        match self.plugin(name) {
             Some(plugin) => Ok(plugin.resolve(values)?.0),
             None => {
                 ensure!(name == HARNESS, "There is no plugin {name}. See `dsh-wasm config list`.");

@@ -151,7 +151,7 @@ async fn doctor(harness: &Harness) -> Vec<Check> {
             .grants()
             .describe(&harness.runtime.credentials)
             .iter()
-            .for_each(|grant| add(true, grant));
+            .for_each(|grant| add(true, &grant.to_string()));
         match plugin.check().await {
             Ok(findings) => findings.iter().for_each(|finding| add(finding.ok, &finding.message)),
             Err(error) => add(false, &format!("{error:#}")),

@@ -131,7 +131,26 @@ pub async fn measure(comfy: &Comfy) {
             .0
     })
     .await;
+    page(&studios);
     packs(&studios[0], &mut random).await;
+}
+
+/// The first studio has a few workflows and assets by now.
+fn page(studios: &[Studio; 2]) {
+    let [few, all] = studios.each_ref().map(|Studio { served, .. }| {
+        let url = format!("{}/?token={}", served.origin, served.token);
+        let mut timing = xtask::npm(xtask::BROWSER_TESTS, &["run", "--silent", "timing", &url]);
+        serde_json::from_slice::<Vec<Value>>(&timing.output().unwrap().stdout).unwrap()
+    });
+    for (key, name, unit, target) in [
+        ("library", "The page, from its address to the first workflow", "ms", Some(500.0)),
+        ("gallery", "From the Assets tab to the first tile", "ms", Some(500.0)),
+        ("elements", "In the page, halfway down the gallery", "elements", None),
+    ] {
+        let [few, all] =
+            [&few, &all].map(|it| median(it.iter().map(|it| it[key].as_f64().unwrap()).collect()));
+        row(name, all, unit, &format!("{few:.0} with 21 of each"), target);
+    }
 }
 
 /// `work` gives its own time.

@@ -8,7 +8,7 @@ use super::resolve::Resolver;
 use super::saved::SavedGroup;
 use crate::prompt::link_source;
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, schemars::JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Analysis {
     /// Largest first.
@@ -20,7 +20,7 @@ pub struct Analysis {
     pub mode: &'static str,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, schemars::JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct Flow {
     /// From 1.
@@ -32,7 +32,7 @@ pub struct Flow {
     pub node_types: Vec<String>,
 }
 
-#[derive(Clone, Debug, Serialize)]
+#[derive(Clone, Debug, Serialize, schemars::JsonSchema)]
 pub struct Isolated {
     pub id: String,
     #[serde(rename = "type")]

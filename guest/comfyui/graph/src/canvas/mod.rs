@@ -6,6 +6,7 @@
 pub(crate) mod changes;
 pub(crate) mod convert;
 pub(crate) mod core_nodes;
+pub(crate) mod drawing;
 pub(crate) mod flows;
 mod group_nodes;
 pub(crate) mod load;

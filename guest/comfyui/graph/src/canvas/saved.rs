@@ -180,8 +180,8 @@ impl<'a> SavedNode<'a> {
         pair(&self.pos.value())
     }
 
-    /// The middle of the node with its title bar.
-    pub fn centre(&self) -> [f64; 2] {
+    /// Left, top, width and height, with its title bar.
+    pub fn bounds(&self) -> [f64; 4] {
         const TITLE_HEIGHT: f64 = 30.0;
         let ([x, y], [width, height]) = (self.position(), pair(&self.size.value()));
         /// A collapsed node is as wide as its title, which only a browser can measure.
@@ -191,7 +191,12 @@ impl<'a> SavedNode<'a> {
         } else {
             [width, height]
         };
-        [x + width / 2.0, y + (height - TITLE_HEIGHT) / 2.0]
+        [x, y - TITLE_HEIGHT, width, height + TITLE_HEIGHT]
+    }
+
+    pub fn centre(&self) -> [f64; 2] {
+        let [left, top, width, height] = self.bounds();
+        [left + width / 2.0, top + height / 2.0]
     }
 }
 
@@ -201,7 +206,7 @@ impl SavedGroup<'_> {
     }
 }
 
-pub struct Bounds([f64; 4]);
+pub struct Bounds(pub [f64; 4]);
 
 impl Bounds {
     pub fn contains(&self, [x, y]: [f64; 2]) -> bool {

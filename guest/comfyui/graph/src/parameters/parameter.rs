@@ -8,7 +8,7 @@ use crate::{Input, Object};
 
 const RANGE: [&str; 3] = ["min", "max", "step"];
 
-#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+#[derive(Clone, Debug, Default, Deserialize, Serialize, schemars::JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Parameter {
     /// Only a stored one has it.
@@ -22,6 +22,7 @@ pub struct Parameter {
     pub kind: String,
     pub node_id: String,
     pub input_key: String,
+    #[schemars(extend("type" = ["string", "number", "boolean"]))]
     pub default: Value,
     /// It gets a new value for each run unless it is given.
     #[serde(skip_serializing_if = "std::ops::Not::not")]

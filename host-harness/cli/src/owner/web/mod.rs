@@ -1,5 +1,6 @@
 //! The HTTP server of `dsh-wasm serve`: the page, MCP, and each plugin's routes.
 
+mod bundle;
 mod guard;
 mod links;
 mod page;
@@ -12,7 +13,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result};
 use axum::http::StatusCode;
 use axum::response::{IntoResponse, Response};
-use axum::routing::get;
+use axum::routing::{any, get};
 use axum::serve::ListenerExt;
 use axum::{Json, Router, middleware};
 use rmcp::transport::streamable_http_server::session::local::LocalSessionManager;
@@ -66,7 +67,11 @@ impl Server {
         };
         let guard = Guard { harness: harness.clone(), token, port: address.port() };
         let router = Router::new()
-            .route("/", get(page::status))
+            .route("/", get(page::index))
+            .route("/assets/{version}/{plugin}/{file}", get(page::asset))
+            .route("/api/plugins", get(page::plugins))
+            .route("/api/plugins/{plugin}/health", get(page::health))
+            .route("/api/plugins/{plugin}/config", any(page::config))
             .route_service(
                 "/mcp",
                 StreamableHttpService::new(

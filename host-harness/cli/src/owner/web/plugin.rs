@@ -38,7 +38,7 @@ pub async fn answer(State(harness): State<Arc<Harness>>, request: Request) -> Re
     };
 
     let answered = if route.split('?').next() == Some("/config") {
-        config(&harness, plugin, request).await
+        config(&harness, &plugin.manifest().name, request).await
     } else {
         forward(plugin, &route, request).await
     };
@@ -60,21 +60,27 @@ async fn forward(plugin: &Plugin, route: &str, mut request: Request) -> Result<R
     Ok(plugin.handle(request).await?.map(Body::new))
 }
 
-async fn config(harness: &Harness, plugin: &Plugin, request: Request) -> Result<Response> {
+/// With `?schema` the answer has the settings' schema too.
+pub async fn config(harness: &Harness, name: &str, request: Request) -> Result<Response> {
     #[derive(serde::Deserialize)]
     struct Change {
         patch: Object,
     }
 
-    let name = &plugin.manifest().name;
+    let wants_schema = request.uri().query() == Some("schema");
     let current = || {
-        let mut config = harness.settings_of(name)?;
-        for (credential, present) in plugin.grants().credentials(&harness.runtime.credentials) {
+        let (mut config, grants) = (
+            harness.settings_of(name)?,
+            harness.plugin(name).map(Plugin::grants).unwrap_or_default(),
+        );
+        for (credential, present) in grants.credentials(&harness.runtime.credentials) {
             config.insert(format!("has{}", credential.to_upper_camel_case()), present.into());
         }
-        for (key, folder) in plugin.grants().folders_in_use {
+        for (key, folder) in grants.folders_in_use {
             config.insert(key, folder.display().to_string().into());
         }
+        let schemas = harness.schemas().filter(|(known, _)| wants_schema && *known == name);
+        config.extend(schemas.map(|(_, schema)| ("schema".into(), schema.json().clone())));
         config.insert("writable".into(), true.into());
         anyhow::Ok(config)
     };

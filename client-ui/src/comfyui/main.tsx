@@ -1,0 +1,33 @@
+import type { PluginClient } from "../contract";
+import { Card } from "./chat/Card";
+import { HeaderAction, Panel } from "./Panel";
+import { Root } from "./Root";
+import { Settings } from "./Settings";
+import { Studio } from "./Studio";
+
+const client: PluginClient = {
+  title: "ComfyUI",
+  Page: ({ language }) => (
+    <Root language={language} className="dw-column">
+      <Studio paste="last" />
+    </Root>
+  ),
+  Settings: ({ language }) => (
+    <Root language={language}>
+      <Settings hasLanguage={!language} />
+    </Root>
+  ),
+  HeaderAction: ({ language }) => (
+    <Root language={language}>
+      <HeaderAction />
+    </Root>
+  ),
+  Overlay: ({ language }) => (
+    <Root language={language}>
+      <Panel />
+    </Root>
+  ),
+  cards: { comfyui_run: Card, comfyui_workflow: Card, comfyui_job: Card },
+};
+
+export default client;

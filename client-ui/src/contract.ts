@@ -1,0 +1,28 @@
+// What a plugin's client gives to the page that holds it. Its module's default export is a `PluginClient`.
+
+import type { ComponentType } from "react";
+import type { Language } from "./ui/language";
+
+export interface SlotProps {
+  /** The page's language. Without it the client keeps its own. */
+  language?: Language;
+}
+
+export interface CardProps extends SlotProps {
+  /** JSON, which may be cut off while the model is still writing it. */
+  argumentsText: string;
+  /** Absent while the call runs. */
+  result?: { failed: boolean; text: string; structured?: unknown };
+}
+
+export interface PluginClient {
+  title: string;
+  Page: ComponentType<SlotProps>;
+  /** In place of the form that is made from the settings' schema. */
+  Settings?: ComponentType<SlotProps>;
+  HeaderAction?: ComponentType<SlotProps>;
+  /** It floats above the page, and positions itself. */
+  Overlay?: ComponentType<SlotProps>;
+  /** By the name of the tool whose calls each shows. */
+  cards?: Record<string, ComponentType<CardProps>>;
+}

@@ -1,0 +1,70 @@
+// A fresh home, with the real binary serving it.
+import { execFileSync, spawn } from "node:child_process";
+import { once } from "node:events";
+import { mkdirSync, mkdtempSync, symlinkSync } from "node:fs";
+import { join } from "node:path";
+import { createInterface } from "node:readline";
+import { COMFYUI_URL } from "./comfy.js";
+
+export const { DSH_WASM, SCRATCH } = process.env;
+
+/** It shares its compiled components with the other homes. */
+export function freshHome() {
+  const [home, compiled] = [mkdtempSync(join(SCRATCH, "home-")), process.env.COMPILED];
+  mkdirSync(join(home, "dsh-wasm"));
+  mkdirSync(compiled, { recursive: true });
+  symlinkSync(compiled, join(home, "dsh-wasm/compiled"));
+  return home;
+}
+
+export class Harness {
+  home = freshHome();
+
+  command(...words) {
+    return execFileSync(DSH_WASM, ["--home", this.home, ...words], { encoding: "utf8" });
+  }
+
+  async serve() {
+    this.child = spawn(DSH_WASM, ["--home", this.home, "serve", "--port", "0"]);
+    [this.url] = await once(createInterface(this.child.stdout), "line");
+    [this.origin, this.token] = this.url.split("/?token=");
+    await this.configure({ baseUrl: COMFYUI_URL });
+  }
+
+  /** The owner ends too, so the plugin reads its files again. */
+  async restart() {
+    this.child.kill();
+    const isRunning = () => execFileSync("ps", ["-axww", "-o", "args="]).includes(this.home);
+    while (isRunning()) await new Promise((done) => setTimeout(done, 100));
+    await this.serve();
+  }
+
+  configure(patch) {
+    return this.route("config", { patch });
+  }
+
+  async send(path, body) {
+    const response = await fetch(this.origin + path, {
+      headers: { authorization: `Bearer ${this.token}` },
+      ...(body && { method: "POST", body: Buffer.isBuffer(body) ? body : JSON.stringify(body) }),
+    });
+    if (!response.ok) throw new Error(`${path}: ${await response.text()}`);
+    return response;
+  }
+
+  async route(route, body) {
+    return (await this.send(`/comfyui/${route}`, body)).json();
+  }
+
+  /** Saves a prompt with its recognised parameters, and gives its id. */
+  async add(name, workflow, more = {}) {
+    const { parameters } = await this.route("workflows/recognize?lang=en", { workflow });
+    return (await this.route("workflows", { name, workflow, parameters, ...more })).workflow.id;
+  }
+
+  /** Runs a workflow to its end, as an agent does. */
+  run(id, parameters = {}) {
+    const asked = JSON.stringify({ action: "run", id, parameters });
+    return JSON.parse(this.command("call", "comfyui_workflow", asked));
+  }
+}

@@ -1,9 +1,11 @@
-// Builds one bundle: `--mode shell`, or `--mode <plugin>`. The harness embeds the gzipped files.
+// Builds one bundle. The harness embeds those of `--mode shell` and `--mode <plugin>`, gzipped.
+// That of `--mode dsh` goes into the bridge's package.
 
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { type Plugin, defineConfig } from "vite";
+import bridge from "../host-harness/dsh-bridge/package/package.json" with { type: "json" };
 
 const SHARED = ["react", "react-dom", "react/jsx-runtime"];
 
@@ -27,10 +29,19 @@ const gzipped: Plugin = {
   },
 };
 
+/** DSH loads a classic script, and lends it React through `require`. */
+const FOR_DSH = {
+  format: "cjs",
+  postBanner: `window.__ModuleLoader__.load({ id: "${bridge.name}", factory(require) { const exports = {};`,
+  postFooter: "return exports; } });",
+} as const;
+
+const PLUGINS: Record<string, Plugin[]> = { shell: [gzipped], dsh: [] };
+
 export default defineConfig(({ mode }) => ({
   base: "./",
   logLevel: "error",
-  plugins: mode === "shell" ? [gzipped] : [sharedReact, gzipped],
+  plugins: PLUGINS[mode] ?? [sharedReact, gzipped],
   build: {
     outDir: process.env.BUNDLE_DIR ?? `../target/client/${mode}`,
     emptyOutDir: true,
@@ -38,7 +49,12 @@ export default defineConfig(({ mode }) => ({
     rolldownOptions: {
       input: `src/${mode}/main.tsx`,
       preserveEntrySignatures: "allow-extension",
-      output: { entryFileNames: "main.js", chunkFileNames: "[name].js" },
+      external: mode === "dsh" ? SHARED : [],
+      output: {
+        entryFileNames: "main.js",
+        chunkFileNames: "[name].js",
+        ...(mode === "dsh" && FOR_DSH),
+      },
     },
   },
 }));

@@ -25,4 +25,6 @@ export interface PluginClient {
   Overlay?: ComponentType<SlotProps>;
   /** By the name of the tool whose calls each shows. */
   cards?: Record<string, ComponentType<CardProps>>;
+  /** Names a result whose card must stay in sight where the host folds cards away. Of two with one name, the later stays. */
+  highlight?: (structured: unknown) => string | undefined;
 }

@@ -1,4 +1,4 @@
-//! Builds the built-in plugins as components with their client bundles, and the page's shell.
+//! Builds the built-in plugins as components with their client bundles, the page's shell and the package verifier.
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, exit};
@@ -14,8 +14,15 @@ const TARGET: &str = "wasm32-wasip2";
 fn main() {
     let variable = |name| PathBuf::from(env::var_os(name).expect("cargo sets it"));
     let (root, out) = (variable("CARGO_MANIFEST_DIR").join("../.."), variable("OUT_DIR"));
-    let client = ["client-ui/src", "client-ui/package-lock.json", "client-ui/vite.config.ts"];
-    for source in ["guest", "wit", "Cargo.toml", "Cargo.lock", ".cargo"].into_iter().chain(client) {
+    let scripts = [
+        "client-ui/src",
+        "client-ui/package-lock.json",
+        "client-ui/vite.config.ts",
+        "host-harness/dsh-bridge/verify",
+        "host-harness/dsh-bridge/package-lock.json",
+    ];
+    for source in ["guest", "wit", "Cargo.toml", "Cargo.lock", ".cargo"].into_iter().chain(scripts)
+    {
         println!("cargo::rerun-if-changed={}", root.join(source).display());
     }
     require_target(&variable("RUSTC"));
@@ -55,19 +62,22 @@ fn main() {
         let code =
             fs::read(target_dir.join(TARGET).join("guest").join(&file)).expect("cargo built it");
         let (sha256, path) = (Sha256::digest(&code), write(&file, &[code, bundle(name)].concat()));
-        entries += &format!("(\"{sha256:x}\", include_bytes!({path:?})),");
+        entries += &format!(
+            "BuiltIn {{ name: {name:?}, sha256: \"{sha256:x}\", component: include_bytes!({path:?}) }},"
+        );
     }
+    build_bundle(&root.join("host-harness/dsh-bridge"), "verify", &out.join("verify"));
     write("built_in.rs", format!("&[{entries}]").as_bytes());
     println!("cargo::rustc-env=CLIENT_VERSION={:.12x}", version.finalize());
 }
 
-/// Builds one bundle into `out`, and gives its files as custom sections.
-fn client_sections(folder: &Path, name: &str, out: &Path) -> Vec<u8> {
+/// Builds one bundle of the npm package in `folder` into `out`.
+fn build_bundle(folder: &Path, name: &str, out: &Path) {
     let npm = |arguments: &[&str]| {
         let mut npm = Command::new(if cfg!(windows) { "npm.cmd" } else { "npm" });
         match npm.current_dir(folder).args(arguments).env("BUNDLE_DIR", out).status() {
             Err(_) => fail("the page is built with Node 20.19 or later and npm; install them"),
-            Ok(status) if !status.success() => fail("the page did not build; the cause is above"),
+            Ok(status) if !status.success() => fail("a bundle did not build; the cause is above"),
             Ok(_) => {}
         }
     };
@@ -76,7 +86,11 @@ fn client_sections(folder: &Path, name: &str, out: &Path) -> Vec<u8> {
         npm(&["ci", "--no-audit", "--no-fund"]);
     }
     npm(&["run", "--silent", "build", "--", "--mode", name]);
+}
 
+/// Builds a client's bundle, and gives its files as custom sections.
+fn client_sections(folder: &Path, name: &str, out: &Path) -> Vec<u8> {
+    build_bundle(folder, name, out);
     let mut files: Vec<_> =
         fs::read_dir(out).expect("vite made it").flatten().map(|it| it.path()).collect();
     files.sort();

@@ -1,6 +1,7 @@
 //! End-to-end tests: through the built binary, against a real ComfyUI. Run them with `cargo xtask test`.
 
 mod assets;
+mod browser;
 mod canvases;
 mod conversion;
 mod durability;
@@ -12,7 +13,7 @@ mod lookup;
 mod media;
 mod owner;
 mod packs;
-mod page;
+mod plugins;
 mod presets;
 mod queue;
 mod running;

@@ -14,7 +14,9 @@ async fn the_server_wants_its_token_its_host_and_its_own_origin() {
     let status =
         async |request: reqwest::RequestBuilder| request.send().await.unwrap().status().as_u16();
 
-    for path in ["/", "/api/plugins", "/mcp", "/comfyui/ping", "/comfyui/config", "/?token=wrong"] {
+    for path in
+        ["/", "/dsh-wasm/api/plugins", "/mcp", "/comfyui/ping", "/comfyui/config", "/?token=wrong"]
+    {
         assert_eq!(
             (status(get(path)).await, status(get(path).bearer_auth("wrong")).await),
             (401, 401)
@@ -30,7 +32,7 @@ async fn the_server_wants_its_token_its_host_and_its_own_origin() {
         "nonce-"
     );
     assert_contains!(
-        served.get("/api/plugins").await.text().await.unwrap(),
+        served.get("/dsh-wasm/api/plugins").await.text().await.unwrap(),
         "comfyui_run",
         "/comfyui/main.js",
         r#""kind":"origin""#

@@ -1,7 +1,9 @@
 //! Runs the Playwright tests in `tests/frontend`.
 
+use xtask::{dist, dsh};
+
 use crate::comfy::Comfy;
-use crate::{binary, compiled, scratch};
+use crate::{binary, compiled, component, scratch};
 
 /// `folder` holds the tests. `PLAYWRIGHT_GREP` picks some by their titles.
 pub fn test(comfy: &Comfy, folder: &str) {
@@ -9,6 +11,9 @@ pub fn test(comfy: &Comfy, folder: &str) {
     npm.args(std::env::var("PLAYWRIGHT_GREP").map(|titles| format!("--grep={titles}")));
     npm.env("DSH_WASM", binary()).env("SCRATCH", scratch.path()).env("COMPILED", compiled());
     npm.env("COMFYUI_URL", &comfy.url).env("COMFYUI_BASE", comfy.path(""));
+    npm.env("NOTES", component("example")).env("PROBE", component("probe"));
+    npm.env("OLD_DSH", dsh::host(dsh::OLD)).env("NEW_DSH", dsh::host(dsh::NEW));
+    npm.env("PACKAGE", dist::package(&binary(), scratch.path()).unwrap());
     if let Err(failure) = xtask::run(&mut npm) {
         panic!("{failure}. Screenshots are in {}.", scratch.keep().display());
     }

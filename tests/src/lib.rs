@@ -37,7 +37,7 @@ fn compiled() -> PathBuf {
 
 /// A component that is not built in, by its package's last word.
 pub fn component(name: &str) -> String {
-    xtask::guests().join(format!("wasm32-wasip2/guest/dsh_wasm_{name}.wasm")).display().to_string()
+    xtask::component(name).display().to_string()
 }
 
 /// Outside test data in `../shared`. Where that is absent, this says so, and the test returns.

@@ -1,6 +1,7 @@
 //! An MCP client, on rmcp.
 
 use std::path::PathBuf;
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
@@ -25,6 +26,7 @@ pub struct Mcp {
 #[derive(Default)]
 pub struct Handler {
     roots: Vec<PathBuf>,
+    tool_list_changes: AtomicUsize,
     progress: Arc<Mutex<Vec<ProgressNotificationParam>>>,
 }
 
@@ -50,6 +52,10 @@ impl ClientHandler for Handler {
     ) -> Result<ListRootsResult, ErrorData> {
         let uri = |root| reqwest::Url::from_directory_path(root).unwrap();
         Ok(ListRootsResult::new(self.roots.iter().map(|root| Root::new(uri(root))).collect()))
+    }
+
+    async fn on_tool_list_changed(&self, _: NotificationContext<RoleClient>) {
+        self.tool_list_changes.fetch_add(1, Ordering::Relaxed);
     }
 
     async fn on_progress(
@@ -89,6 +95,10 @@ impl Mcp {
             client: Handler::default().serve_with_lifecycle(transport, lifecycle).await.unwrap(),
             child: None,
         }
+    }
+
+    pub fn tool_list_changes(&self) -> usize {
+        self.client.service().tool_list_changes.load(Ordering::Relaxed)
     }
 
     /// Starts a call that can be cancelled.

@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail, ensure};
 
-use crate::{root, run, target};
+use crate::{root, run, target, works};
 
 pub const CHECKPOINT: &str = "noise.safetensors";
 const START_LIMIT: Duration = Duration::from_secs(180);
@@ -52,9 +52,6 @@ pub fn install() -> Result<()> {
     if checkpoint().exists() {
         return Ok(());
     }
-    let works = |program: &str| {
-        Command::new(program).arg("--version").output().is_ok_and(|it| it.status.success())
-    };
     let (folder, conda) = (folder(), works("micromamba"));
     let (origin, size) = match conda {
         true => ("conda-forge", "4 GB"),

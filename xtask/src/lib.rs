@@ -1,6 +1,8 @@
-//! What the chores and the end-to-end tests share: where things are, and a real ComfyUI.
+//! What the chores and the end-to-end tests share: where things are, and real peers.
 
 pub mod comfyui;
+pub mod dist;
+pub mod dsh;
 
 use std::env;
 use std::path::{Path, PathBuf};
@@ -27,8 +29,15 @@ pub fn guests() -> PathBuf {
     target().join("guests")
 }
 
+/// A component, by its package's last word.
+pub fn component(name: &str) -> PathBuf {
+    guests().join(format!("wasm32-wasip2/guest/dsh_wasm_{name}.wasm"))
+}
+
 /// The npm package of the page.
 pub const CLIENT: &str = "client-ui";
+/// The npm package of the DSH bridge and the package verifier.
+pub const BRIDGE: &str = "host-harness/dsh-bridge";
 /// The npm package of all that drives a browser.
 pub const BROWSER_TESTS: &str = "tests/frontend";
 
@@ -36,6 +45,10 @@ pub fn npm(package: &str, arguments: &[&str]) -> Command {
     let mut command = Command::new(if cfg!(windows) { "npm.cmd" } else { "npm" });
     command.current_dir(root().join(package)).args(arguments);
     command
+}
+
+pub fn works(program: &str) -> bool {
+    Command::new(program).arg("--version").output().is_ok_and(|it| it.status.success())
 }
 
 /// Runs a command with our own output, and fails if it does.
@@ -59,6 +72,6 @@ pub fn assert_schema_is_current<T: schemars::JsonSchema>(path: &str) {
     let is_current = std::fs::read_to_string(file).is_ok_and(|text| text == schema);
     assert!(
         is_current,
-        "{path} is out of date. Run `UPDATE_SCHEMAS=1 cargo xtask test pages_types`."
+        "{path} is out of date. Run `UPDATE_SCHEMAS=1 cargo xtask test the_schema_of`."
     );
 }

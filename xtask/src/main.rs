@@ -6,7 +6,10 @@ use std::path::Path;
 use std::process::{Command, ExitCode};
 
 use anyhow::Result;
-use xtask::{BROWSER_TESTS, CLIENT, binary, comfyui, guests, npm, root, run};
+use xtask::{
+    BRIDGE, BROWSER_TESTS, CLIENT, binary, comfyui, component, dist, dsh, guests, npm, root, run,
+    target, works,
+};
 
 const GUEST_TARGET: &str = "wasm32-wasip2";
 
@@ -16,7 +19,8 @@ const QUICK: &str = "quick";
 const USAGE: &str = "Usage:
   cargo xtask demo            make a picture with a real ComfyUI, and serve the page
   cargo xtask test [FILTER]   run every check and test, or only the tests whose names match
-  cargo xtask bench [FILTER]  run the benchmarks";
+  cargo xtask bench [FILTER]  run the benchmarks
+  cargo xtask dist            make the release archive, the components and the package for DSH";
 
 fn main() -> ExitCode {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
@@ -24,6 +28,7 @@ fn main() -> ExitCode {
         Some((chore, [])) if chore == "demo" => build(QUICK, &[]).and_then(|()| demo::run()),
         Some((chore, filter)) if chore == "test" => test(filter),
         Some((chore, filter)) if chore == "bench" => bench(filter),
+        Some((chore, [])) if chore == "dist" => ship(),
         _ => Err(anyhow::anyhow!(USAGE)),
     };
     outcome
@@ -46,14 +51,19 @@ fn cargo(arguments: &[&str]) -> Command {
     command
 }
 
-/// With the whole workspace selected, every chore gets the same features and shares one build.
-fn build(profile: &str, more: &[&str]) -> Result<()> {
+fn install_guest_target() -> Result<()> {
     let library = Command::new("rustc")
         .args(["--print", "target-libdir", "--target", GUEST_TARGET])
         .output()?;
     if !Path::new(String::from_utf8_lossy(&library.stdout).trim()).is_dir() {
         run(Command::new("rustup").args(["target", "add", GUEST_TARGET]))?;
     }
+    Ok(())
+}
+
+/// With the whole workspace selected, every chore gets the same features and shares one build.
+fn build(profile: &str, more: &[&str]) -> Result<()> {
+    install_guest_target()?;
     run(cargo(&["build", "--locked", "--profile", profile, "--workspace", "--bin", "dsh-wasm"])
         .args(more))
 }
@@ -62,7 +72,7 @@ fn test(filter: &[String]) -> Result<()> {
     build(QUICK, &[])?;
     install_browser_tools()?;
     if filter.is_empty() {
-        for package in [CLIENT, BROWSER_TESTS] {
+        for package in [CLIENT, BRIDGE, BROWSER_TESTS] {
             run(&mut npm(package, &["run", "--silent", "check"]))?;
         }
         if !cargo(&["clippy", "--version"]).output()?.status.success()
@@ -82,21 +92,41 @@ fn test(filter: &[String]) -> Result<()> {
             "-Dwarnings",
         ]))?;
     }
-    let mut components =
-        cargo(&["build", "--locked", "--profile", "guest", "--target", GUEST_TARGET]);
-    run(components
-        .args(["-p", "dsh-wasm-example", "-p", "dsh-wasm-probe", "--target-dir"])
-        .arg(guests()))?;
+    build_other_components()?;
     comfyui::install()?;
+    dsh::install()?;
     run(cargo(&["test", "--locked", "--profile", QUICK, "--workspace", "--no-fail-fast", "--"])
         .args(filter))
 }
 
+/// Those that are not built in.
+fn build_other_components() -> Result<()> {
+    let mut components =
+        cargo(&["build", "--locked", "--profile", "guest", "--target", GUEST_TARGET]);
+    run(components
+        .args(["-p", "dsh-wasm-example", "-p", "dsh-wasm-probe", "--target-dir"])
+        .arg(guests()))
+}
+
+fn ship() -> Result<()> {
+    build("release", &[])?;
+    build_other_components()?;
+    let (binary, out) = (binary("release", "dsh-wasm"), target().join("dist"));
+    if out.exists() {
+        std::fs::remove_dir_all(&out)?;
+    }
+    dist::archive(&binary, &out)?;
+    dist::package(&binary, &out)?;
+    for (package, plugin) in [("comfyui", "comfyui"), ("example", "notes")] {
+        std::fs::copy(component(package), out.join(plugin).with_extension("wasm"))?;
+    }
+    println!("It is all in {}.", out.display());
+    Ok(())
+}
+
 fn install_browser_tools() -> Result<()> {
     run(&mut npm(BROWSER_TESTS, &["ci", "--no-audit", "--no-fund"]))?;
-    if std::env::var_os("CHROMIUM").is_none()
-        && Command::new("chromium").arg("--version").output().is_err()
-    {
+    if std::env::var_os("CHROMIUM").is_none() && !works("chromium") {
         run(&mut npm(BROWSER_TESTS, &["exec", "--", "playwright-core", "install", "chromium"]))?;
     }
     Ok(())

@@ -1,5 +1,6 @@
 import type { PluginClient } from "../contract";
 import { Card } from "./chat/Card";
+import { highlight } from "./chat/result";
 import { HeaderAction, Panel } from "./Panel";
 import { Root } from "./Root";
 import { Settings } from "./Settings";
@@ -28,6 +29,7 @@ const client: PluginClient = {
     </Root>
   ),
   cards: { comfyui_run: Card, comfyui_workflow: Card, comfyui_job: Card },
+  highlight,
 };
 
 export default client;

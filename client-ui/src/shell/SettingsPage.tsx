@@ -1,29 +1,37 @@
 import { useQuery } from "@tanstack/react-query";
-import { CircleAlert, CircleCheck, Folder, FolderOpen, Globe, KeyRound } from "lucide-react";
+import { CircleAlert, CircleCheck } from "lucide-react";
 import type { ReactNode } from "react";
 import { request } from "../ui/http";
-import { type Text, useLanguage, useText } from "../ui/language";
+import { useLanguage, useText } from "../ui/language";
 import { SettingsForm } from "../ui/SettingsForm";
-import { Badge, Boundary, Failure, Loaded } from "../ui/States";
-import type { LoadedPlugin } from "./plugins";
-import type { Finding, Grant, Variable } from "./types";
+import { Badge, Boundary, Failure, Loaded, Notes } from "../ui/States";
+import { Grants } from "./Grants";
+import { Install, Manage } from "./Installing";
+import { API, type LoadedPlugin } from "./plugins";
+import type { Check } from "./types";
 
-export function SettingsPage({ plugins }: { plugins: LoadedPlugin[] }) {
+/** In DSH a plugin's own settings have a section of their own, and nothing serves MCP. */
+export function SettingsPage({ plugins, isInDsh }: { plugins: LoadedPlugin[]; isInDsh?: boolean }) {
   const t = useText();
   const later = t("It applies from the next start.", "下次启动时生效。");
   return (
-    <div className="dw-scroll">
+    <div className={isInDsh ? undefined : "dw-scroll"}>
       <div className="dw-settings">
         {plugins.map((plugin) => (
-          <PluginSettings key={plugin.name} plugin={plugin} />
+          <PluginSettings key={plugin.name} plugin={plugin} isInDsh={isInDsh} />
         ))}
         <Section
           title={t("Harness", "宿主")}
           about={t("What runs the plugins", "运行各插件的程序")}
-          aside={<McpHelp />}
+          aside={
+            <>
+              <Install />
+              {!isInDsh && <McpHelp />}
+            </>
+          }
         >
           <SettingsForm
-            url="/api/plugins/harness/config"
+            url={`${API}/plugins/harness/config`}
             texts={() => ({
               publicUrl: [
                 t("Public address", "公开地址"),
@@ -63,20 +71,24 @@ function Section({
         <h2 className="dw-title">{title}</h2>
         <div className="dw-row dw-wrap dw-hint">{about}</div>
       </div>
-      <Boundary>
-        <div>{children}</div>
-      </Boundary>
-      <div className="dw-stack dw-settings-aside">{aside}</div>
+      {children && (
+        <Boundary>
+          <div>{children}</div>
+        </Boundary>
+      )}
+      {aside && <div className="dw-stack dw-settings-aside">{aside}</div>}
     </section>
   );
 }
 
-function PluginSettings({ plugin }: { plugin: LoadedPlugin }) {
-  const { name, client, grants, tools } = plugin;
+function PluginSettings({ plugin, isInDsh }: { plugin: LoadedPlugin; isInDsh?: boolean }) {
+  const { name, client, grants, tools, isEnabled, problem } = plugin;
+  const isRunning = isEnabled && !problem;
   const [t, language] = [useText(), useLanguage()];
   const health = useQuery({
     queryKey: ["health", name],
-    queryFn: () => request<Finding[]>(`/api/plugins/${name}/health`),
+    queryFn: () => request<Check[]>(`${API}/plugins/${name}/health`),
+    enabled: isRunning,
   });
   const aside = (
     <>
@@ -101,11 +113,7 @@ function PluginSettings({ plugin }: { plugin: LoadedPlugin }) {
       </div>
       <div className="dw-stack dw-tight">
         <h3 className="dw-heading">{t("It can reach only", "仅可访问")}</h3>
-        <ul className="dw-facts">
-          {grants.map((grant, at) => (
-            <li key={at}>{describe(grant, t)}</li>
-          ))}
-        </ul>
+        <Grants grants={grants} />
       </div>
       <div className="dw-stack dw-tight">
         <h3 className="dw-heading">{t("Tools", "工具")}</h3>
@@ -121,50 +129,21 @@ function PluginSettings({ plugin }: { plugin: LoadedPlugin }) {
     <>
       {plugin.summary}
       <Badge>{plugin.version}</Badge>
+      {!isEnabled && <Badge tone="warning">{t("Off", "已停用")}</Badge>}
+      <span className="dw-grow" />
+      <Manage plugin={plugin} />
     </>
+  );
+  const form = client?.Settings ? (
+    !isInDsh && <client.Settings language={language} />
+  ) : (
+    <SettingsForm url={`${API}/plugins/${name}/config`} />
   );
   return (
-    <Section title={client?.title ?? name} about={about} aside={aside}>
-      {client?.Settings ? (
-        <client.Settings language={language} />
-      ) : (
-        <SettingsForm url={`/api/plugins/${name}/config`} />
-      )}
+    <Section title={client?.title ?? name} about={about} aside={isRunning && aside}>
+      {problem ? <Notes tone="danger" lines={[problem]} /> : isEnabled && form}
     </Section>
   );
-}
-
-function describe(grant: Grant, t: Text): ReactNode {
-  const variable = ({ name, isSet }: Variable) =>
-    isSet ? name : t(`${name} (not set)`, `${name}（未设置）`);
-  const line = (Icon: typeof Globe, text: string) => (
-    <>
-      <Icon />
-      {text}
-    </>
-  );
-  switch (grant.kind) {
-    case "origin":
-      return line(
-        Globe,
-        grant.origin +
-          (grant.key
-            ? t(`, with the key in ${variable(grant.key)}`, `，密钥来自 ${variable(grant.key)}`)
-            : ""),
-      );
-    case "directory":
-      return line(Folder, grant.path + (grant.writable ? "" : t(" (read-only)", "（只读）")));
-    case "reveal":
-      return line(
-        FolderOpen,
-        t("The file manager, to show its folders", "文件管理器（用于显示其文件夹）"),
-      );
-    case "secret":
-      return line(
-        KeyRound,
-        t(`The variable ${variable(grant.variable)}`, `环境变量 ${variable(grant.variable)}`),
-      );
-  }
 }
 
 function McpHelp() {

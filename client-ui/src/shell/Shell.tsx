@@ -2,10 +2,10 @@ import { Box, Moon, Sun } from "lucide-react";
 import { useEffect, useSyncExternalStore } from "react";
 import { Button, IconButton } from "../ui/Button";
 import { storedLanguage, useLanguage, useText } from "../ui/language";
-import { SETTINGS_SAVED } from "../ui/SettingsForm";
+
 import { Boundary, Failure, Loaded, Loading } from "../ui/States";
 import { useStore } from "../ui/store";
-import { Surface, queries } from "../ui/Surface";
+import { Surface } from "../ui/Surface";
 import { usePlugins } from "./plugins";
 import { SettingsPage } from "./SettingsPage";
 import css from "./shell.css?inline";
@@ -13,8 +13,6 @@ import { useTheme } from "./theme";
 
 const SETTINGS = "_settings";
 const chosenLanguage = storedLanguage("dsh-wasm.lang");
-
-addEventListener(SETTINGS_SAVED, () => void queries.invalidateQueries());
 
 function subscribe(listener: () => void) {
   addEventListener("hashchange", listener);

@@ -12,7 +12,7 @@ export const queries = new QueryClient({
   },
 });
 
-const style = document.createElement("style");
+const styles = [document.createElement("style"), document.createElement("style")] as const;
 let surfaces = 0;
 
 interface SurfaceProps {
@@ -26,9 +26,14 @@ interface SurfaceProps {
 /** The root of each part that a bundle puts into a page. */
 export function Surface({ language, css, className = "", children }: SurfaceProps) {
   useInsertionEffect(() => {
-    if (surfaces++ === 0) document.head.appendChild(style).textContent = shared + css;
+    if (surfaces++ === 0) {
+      // The shared rules must come before those of every bundle, whichever was first.
+      [styles[0].textContent, styles[1].textContent] = [shared, css];
+      document.head.prepend(styles[0]);
+      document.head.append(styles[1]);
+    }
     return () => {
-      if (--surfaces === 0) style.remove();
+      if (--surfaces === 0) styles.forEach((style) => style.remove());
     };
   }, [css]);
   return (

@@ -2,7 +2,10 @@
 
 use std::{fs, io};
 
-use dsh_wasm_sdk::{Call, Definition, Directory, Effects, NoSettings, Plugin, Result, Tool, files};
+use dsh_wasm_sdk::http::{Method, Request, Response};
+use dsh_wasm_sdk::{
+    Call, Definition, Directory, Effects, NoSettings, Plugin, Result, Tool, files, routes,
+};
 
 struct Notes;
 
@@ -29,6 +32,10 @@ impl Notes {
         let query = find.query.unwrap_or_default().to_lowercase();
         Ok(read()?.split_inclusive('\n').filter(|it| it.to_lowercase().contains(&query)).collect())
     }
+
+    async fn all(&self, _: Request) -> Result<Response> {
+        routes::json(&serde_json::json!({ "notes": read()? }))
+    }
 }
 
 fn read() -> io::Result<String> {
@@ -43,6 +50,8 @@ impl Plugin for Notes {
         Definition::new("notes", "0.1.0", "Notes that outlive a conversation")
             .tool(Tool::new("notes_add", "Save a note", Self::add))
             .tool(Tool::new("notes_find", "Find notes", Self::find).effects(Effects::READ_ONLY))
+            .route(Method::GET, "/all", Self::all)
+            .page(include_str!("page.html"))
     }
 
     async fn start(_: NoSettings, _: Vec<Directory>) -> Result<Self> {

@@ -92,6 +92,7 @@ impl<P: Plugin> Definition<P> {
             tools: Vec::new(),
             skills: Vec::new(),
             route_prefix: None,
+            page: None,
             settings_schema: schema::of::<P::Settings>(),
             capabilities: wit::Capabilities {
                 origins: Vec::new(),
@@ -120,6 +121,12 @@ impl<P: Plugin> Definition<P> {
     ) -> Self {
         self.described.route_prefix = Some(format!("/{}", self.described.name));
         self.router.add(method, path, handler);
+        self
+    }
+
+    /// One HTML document with all its scripts and styles. Its `fetch` leads to the plugin's routes.
+    pub fn page(mut self, html: &str) -> Self {
+        self.described.page = Some(html.into());
         self
     }
 

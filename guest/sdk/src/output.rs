@@ -11,7 +11,13 @@ pub struct Output(pub(crate) wit::Output);
 
 impl Output {
     pub fn text(text: impl Into<String>) -> Self {
-        Self(wit::Output { failed: false, text: text.into(), images: Vec::new(), structured: None })
+        Self(wit::Output {
+            failed: false,
+            text: text.into(),
+            images: Vec::new(),
+            structured: None,
+            follow_up: None,
+        })
     }
 
     /// Adds the result as a value, which must serialise to an object.
@@ -28,6 +34,15 @@ impl Output {
 
     pub fn image(mut self, mime_type: &str, data: Vec<u8>) -> Self {
         self.0.images.push(wit::Image { mime_type: mime_type.into(), data });
+        self
+    }
+
+    /// Says that work goes on. `wait` and `cancel` are calls of the plugin's own tools, with their
+    /// arguments: one answers when the work ends, and the other stops it.
+    pub fn follow_up(mut self, label: &str, wait: (&str, Value), cancel: (&str, Value)) -> Self {
+        let [wait, cancel] = [wait, cancel]
+            .map(|(tool, json)| wit::ToolCall { tool: tool.into(), arguments: json.to_string() });
+        self.0.follow_up = Some(wit::FollowUp { label: label.into(), wait, cancel });
         self
     }
 

@@ -68,14 +68,21 @@ pub enum Command {
     /// Show or change settings
     #[command(subcommand)]
     Config(Config),
+    /// List, install, remove or switch plugins
+    #[command(subcommand)]
+    Plugin(Plugins),
+    /// Check a component, or any DSH plugin package
+    Verify(Verify),
     /// Check this installation
     Doctor,
+    #[command(name = "__bridge", hide = true)]
+    Bridge,
     #[command(name = "__owner", hide = true)]
     Owner,
     #[command(name = "__compile", hide = true)]
     Compile { target: PathBuf },
     #[command(external_subcommand)]
-    Plugin(Vec<OsString>),
+    Tool(Vec<OsString>),
 }
 
 #[derive(clap::Args)]
@@ -97,6 +104,48 @@ pub enum Config {
         #[arg(allow_hyphen_values = true)]
         value: String,
     },
+}
+
+#[derive(clap::Subcommand)]
+pub enum Plugins {
+    /// Show all plugins and what each can reach
+    List {
+        #[arg(long)]
+        json: bool,
+    },
+    /// Show what a component asks for, then install or update it
+    Install {
+        file: PathBuf,
+        /// Allow what it asks for, without a question
+        #[arg(long, short)]
+        yes: bool,
+    },
+    /// Remove an installed plugin, and keep its data and settings
+    Remove {
+        name: String,
+        /// Delete its own folder in the home and its settings too
+        #[arg(long)]
+        with_data: bool,
+    },
+    /// Switch a plugin on
+    Enable { name: String },
+    /// Switch a plugin off
+    Disable { name: String },
+}
+
+#[derive(clap::Args)]
+pub struct Verify {
+    /// A component, or a DSH package's folder or .tgz
+    pub path: PathBuf,
+    /// Print the report as JSON
+    #[arg(long)]
+    pub json: bool,
+    /// Also run the package's code, with your rights, on this DSH
+    #[arg(long, value_name = "PROGRAM", num_args = 0..=1, default_missing_value = "dsh")]
+    pub host: Option<PathBuf>,
+    /// A DSH patch with the config that the package needs in that run
+    #[arg(long, value_name = "FILE", requires = "host")]
+    pub patch: Option<PathBuf>,
 }
 
 impl WorkspaceArg {

@@ -6,13 +6,14 @@ mod front;
 mod owner;
 mod protocol;
 mod socket;
+mod verify;
 
 use std::process::exit;
 
 use clap::Parser;
 
 use crate::args::{Args, Command};
-use crate::protocol::Usage;
+use crate::protocol::{Request, Usage};
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() {
@@ -30,12 +31,17 @@ async fn run(Args { shared, command }: Args) -> anyhow::Result<i32> {
         Command::Serve { port, workspace } => {
             front::serve(&shared, port, workspace.folder()?).await
         }
-        Command::Mcp { workspace } => front::mcp(&shared, workspace.folder()?).await,
+        Command::Mcp { workspace } => {
+            front::relay(&shared, "mcp", Request::Mcp { workspace: workspace.folder()? }).await
+        }
         Command::Tools { json } => front::tools(&shared, json).await,
         Command::Call { tool, json, out } => front::call(&shared, tool, &json, out).await,
         Command::Config(command) => front::config(&shared, command).await,
+        Command::Plugin(command) => front::plugins::run(&shared, command).await,
+        Command::Verify(asked) => verify::run(asked).await,
         Command::Doctor => front::doctor(&shared).await,
-        Command::Plugin(words) => front::derived::run(shared, words).await,
+        Command::Bridge => front::relay(&shared, "for DSH", Request::Bridge).await,
+        Command::Tool(words) => front::derived::run(shared, words).await,
         Command::Owner => owner::run(&shared).await.map(|()| 0),
         Command::Compile { target } => owner::compile_from_stdin(&target).map(|()| 0),
     }

@@ -7,7 +7,8 @@ use std::fmt;
 use std::path::PathBuf;
 
 use anyhow::Result;
-use dsh_wasm_runtime::{Environment, Object, Progress};
+use dsh_wasm_runtime::{Environment, Grant, Object, Progress, Want};
+use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -38,6 +39,22 @@ pub struct Launch {
 pub enum Request {
     /// Answered by a list of [`PluginInfo`].
     Plugins,
+    /// Answered by a list of [`Listed`].
+    List,
+    /// Answered by a [`Proposal`].
+    Inspect {
+        file: PathBuf,
+    },
+    Install {
+        file: PathBuf,
+        sha256: String,
+    },
+    Change {
+        name: String,
+        change: Change,
+    },
+    /// Has no reply: from here on the connection speaks with the DSH bridge.
+    Bridge,
     /// Answered by a list of [`Setting`].
     Settings,
     Set {
@@ -88,7 +105,60 @@ pub struct Setting {
     pub description: String,
 }
 
-#[derive(Deserialize, Serialize)]
+#[derive(Deserialize, JsonSchema, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Listed {
+    pub name: String,
+    pub version: String,
+    pub summary: String,
+    pub is_built_in: bool,
+    pub is_enabled: bool,
+    /// Why it is not loaded, although it is on.
+    pub problem: Option<String>,
+    /// The address of a built-in client's module.
+    pub client: Option<String>,
+    /// The version of its page for a frame, if it has one.
+    pub page: Option<String>,
+    pub tools: Vec<String>,
+    pub grants: Vec<Grant>,
+}
+
+/// What installing a component would mean.
+#[derive(Deserialize, JsonSchema, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Proposal {
+    pub name: String,
+    pub version: String,
+    pub summary: String,
+    pub sha256: String,
+    /// The version that is installed.
+    pub replaces: Option<String>,
+    pub tools: Vec<String>,
+    pub folder: String,
+    pub has_data: bool,
+    pub wants: Vec<Asked>,
+}
+
+#[derive(Deserialize, JsonSchema, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Asked {
+    pub want: Want,
+    /// The user has not consented to it yet.
+    pub is_new: bool,
+}
+
+#[derive(Clone, Copy, Deserialize, Serialize)]
+#[serde(tag = "action", rename_all = "lowercase", rename_all_fields = "camelCase")]
+pub enum Change {
+    Enable,
+    Disable,
+    Remove {
+        #[serde(default)]
+        with_data: bool,
+    },
+}
+
+#[derive(Deserialize, JsonSchema, Serialize)]
 pub struct Check {
     pub ok: bool,
     pub message: String,

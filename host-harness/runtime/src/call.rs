@@ -11,7 +11,7 @@ use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 
 use crate::bindings::exports::dsh_wasm::plugin::tools as wit;
-use crate::{Context, Home, Image, Location, Object, Plugin, SharedFile, Workspace};
+use crate::{Context, FollowUp, Home, Image, Location, Object, Plugin, SharedFile, Workspace};
 
 /// The services that a front end lends to a call.
 pub trait Caller: Send + Sync {
@@ -53,6 +53,7 @@ pub struct Output {
     pub text: String,
     pub images: Vec<Image>,
     pub structured: Option<Object>,
+    pub follow_up: Option<FollowUp>,
 }
 
 impl From<anyhow::Error> for Output {
@@ -65,9 +66,9 @@ impl TryFrom<wit::Output> for Output {
     type Error = serde_json::Error;
 
     fn try_from(output: wit::Output) -> Result<Self, Self::Error> {
-        let wit::Output { failed, text, images, structured } = output;
+        let wit::Output { failed, text, images, structured, follow_up } = output;
         let structured = structured.as_deref().map(serde_json::from_str).transpose()?;
-        Ok(Self { failed, text, images, structured })
+        Ok(Self { failed, text, images, structured, follow_up })
     }
 }
 

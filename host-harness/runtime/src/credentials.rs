@@ -40,6 +40,16 @@ impl Credentials {
     }
 }
 
+impl Lease {
+    /// Puts other values in its place. The old ones are not kept for jobs.
+    pub fn replace(&mut self, environment: Environment) {
+        let mut sources = lock(&self.0.0);
+        sources.connected.retain(|environment| !Arc::ptr_eq(environment, &self.1));
+        self.1 = Arc::new(environment);
+        sources.connected.push(self.1.clone());
+    }
+}
+
 impl Drop for Lease {
     fn drop(&mut self) {
         let mut sources = lock(&self.0.0);

@@ -15,6 +15,8 @@ use wasmtime::{Config, Engine};
 use crate::sandbox::{Code, Sandbox};
 use crate::{Activity, Credentials, Home, Limits, Plugin, bindings, wasi};
 
+pub const CONTRACT: &str = "dsh-wasm:plugin@0.1.0";
+
 /// How often running code gives the host a chance to stop it.
 const EPOCH: Duration = Duration::from_millis(250);
 
@@ -65,12 +67,26 @@ impl Runtime {
         let component = unsafe {
             Component::deserialize_file(self.linker.engine(), self.compiled_path(sha256))
         }?;
-        let misfit = "it does not fit the contract dsh-wasm:plugin@0.1.0";
+
         let code =
             self.linker.instantiate_pre(&component).and_then(|pre| Code::new(self.clone(), pre));
-        let code = code.map_err(anyhow::Error::from).context(misfit)?;
+        let code = code.map_err(anyhow::Error::from).with_context(|| misfit(&component))?;
         let manifest = code.describe().await?.try_into().context("its manifest is not valid")?;
         Ok(Plugin::new(code, manifest))
+    }
+}
+
+fn misfit(component: &Component) -> String {
+    let shape = component.component_type();
+    let mut exports = shape.exports(component.engine());
+    match exports.find_map(|(name, _)| name.strip_prefix("dsh-wasm:plugin/manifest@")) {
+        None => format!("it is no dsh-wasm plugin: it does not implement {CONTRACT}"),
+        Some(version) if CONTRACT.ends_with(version) => {
+            format!("it does not fit the contract {CONTRACT}")
+        }
+        Some(version) => format!(
+            "it was built for dsh-wasm:plugin@{version}, and this harness has {CONTRACT}; get a matching build of either"
+        ),
     }
 }
 

@@ -35,6 +35,11 @@ impl Home {
         &self.0
     }
 
+    /// A plugin's own folder, unless a setting moves it.
+    pub fn data(&self, plugin: &str) -> PathBuf {
+        self.0.join("data").join(format!("dsh-{plugin}"))
+    }
+
     /// Settings, keys and compiled code. No grant may reach it.
     pub fn private(&self) -> PathBuf {
         self.0.join("dsh-wasm")
@@ -100,13 +105,9 @@ impl Grants {
 
         let host_path = match &wanted.data_directory_setting {
             Some(setting) if !text(setting).is_empty() => folder(setting)?,
-            _ => home.root().join("data").join(format!("dsh-{}", manifest.name)),
+            _ => home.data(&manifest.name),
         };
-        grants.directories.push(DirectoryGrant {
-            guest_path: "/data".into(),
-            host_path: host_path.clone(),
-            writable: true,
-        });
+        grants.directories = Self::only(host_path.clone()).directories;
         for grant in &wanted.directories {
             let path = text(&grant.setting);
             let unset =
@@ -123,6 +124,12 @@ impl Grants {
             }));
         }
         Ok(grants)
+    }
+
+    /// Nothing but its own folder.
+    pub(crate) fn only(host_path: PathBuf) -> Self {
+        let own = DirectoryGrant { guest_path: "/data".into(), host_path, writable: true };
+        Self { directories: vec![own], ..Self::default() }
     }
 
     /// Makes the writable ones. The plugin runs without a further one that is out of reach, as on
@@ -147,6 +154,13 @@ impl Grants {
     pub fn credentials(&self, credentials: &Credentials) -> Vec<(String, bool)> {
         let granted = self.origins.iter().filter_map(|grant| grant.credential.as_ref());
         granted.map(|it| (it.name.clone(), credentials.get(&it.variable).is_some())).collect()
+    }
+
+    /// The names of all variables that hold a credential or a secret of the plugin.
+    pub fn variables(&self) -> Vec<String> {
+        let keys =
+            self.origins.iter().filter_map(|grant| Some(&grant.credential.as_ref()?.variable));
+        keys.chain(self.secrets.values()).filter(|name| !name.is_empty()).cloned().collect()
     }
 
     /// Each grant, for people.

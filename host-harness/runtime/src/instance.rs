@@ -104,6 +104,14 @@ impl Instance {
         })
     }
 
+    /// Asks the plugin to become quiet.
+    pub async fn stop(&self) -> Result<()> {
+        let stopping = self.run(|guest| {
+            guest.exports.plugin.dsh_wasm_plugin_lifecycle().call_stop(guest.accessor).boxed()
+        });
+        stopping.await
+    }
+
     pub async fn end(&self, grace: Duration) {
         // It may have ended already.
         let _ = self.commands.send(Command::End(grace));

@@ -1,20 +1,23 @@
 //! A plugin's description of itself, checked and parsed.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result, ensure};
+use serde_json::Value;
 
 use crate::bindings::exports::dsh_wasm::plugin::manifest as wit;
-use crate::{Effects, Schema, Skill};
+use crate::{Effects, Object, Schema, Skill, Want};
 
 pub struct Manifest {
     pub name: String,
     pub version: String,
     pub summary: String,
     pub instructions: Option<String>,
-    pub tools: Vec<Tool>,
+    pub tools: Vec<Arc<Tool>>,
     pub skills: Vec<Skill>,
     pub route_prefix: Option<String>,
+    pub page: Option<String>,
     pub settings: Schema,
     pub(crate) capabilities: wit::Capabilities,
 }
@@ -28,6 +31,22 @@ pub struct Tool {
     pub time_limit: Duration,
 }
 
+impl Manifest {
+    /// Slow, so a start leaves it to each schema's first use.
+    pub fn check_schemas(&self) -> Result<()> {
+        for tool in &self.tools {
+            tool.arguments
+                .validator()
+                .with_context(|| format!("the arguments of {}", tool.name))?;
+        }
+        self.settings.check(self.defaults()?, "").map(drop).context("the default settings")
+    }
+
+    pub fn defaults(&self) -> Result<Object> {
+        self.settings.complete(Object::new(), &self.name)
+    }
+}
+
 impl TryFrom<wit::Description> for Manifest {
     type Error = anyhow::Error;
 
@@ -37,8 +56,22 @@ impl TryFrom<wit::Description> for Manifest {
             let segment = prefix.strip_prefix('/').context("the route prefix must start with /")?;
             check_name(segment, '-', 32).context("the route prefix")?;
         }
-        Ok(Self {
-            tools: described.tools.into_iter().map(Tool::try_from).collect::<Result<_>>()?,
+        for skill in &described.skills {
+            check_name(&skill.name, '-', 64).context("a skill's name")?;
+        }
+        for (text, max_length) in [(&described.version, 64), (&described.summary, 400)] {
+            ensure!(
+                text.len() <= max_length && !text.contains(char::is_control),
+                "its version and summary must each be one short line"
+            );
+        }
+        let manifest = Self {
+            page: described.page,
+            tools: described
+                .tools
+                .into_iter()
+                .map(|it| it.try_into().map(Arc::new))
+                .collect::<Result<_>>()?,
             settings: Schema::parse(&described.settings_schema).context("the settings schema")?,
             name: described.name,
             version: described.version,
@@ -47,7 +80,15 @@ impl TryFrom<wit::Description> for Manifest {
             skills: described.skills,
             route_prefix: described.route_prefix,
             capabilities: described.capabilities,
-        })
+        };
+        let defaults = manifest.defaults()?;
+        for setting in manifest.wants(&defaults).iter().filter_map(Want::setting) {
+            ensure!(
+                defaults.get(setting).is_some_and(Value::is_string),
+                "a grant follows {setting:?}, which must be a text setting with a default"
+            );
+        }
+        Ok(manifest)
     }
 }
 

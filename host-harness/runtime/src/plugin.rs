@@ -3,7 +3,7 @@
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result, anyhow, ensure};
 use futures::FutureExt;
 use futures::future::BoxFuture;
 use http::header::{AUTHORIZATION, COOKIE, SET_COOKIE};
@@ -19,10 +19,10 @@ use crate::file_manager::FileManager;
 use crate::instance::{Ending, Instance};
 use crate::network::Network;
 use crate::sandbox::Code;
-use crate::{Body, Call, Finding, Grants, Manifest, Object, Output, Tool, lock, wasi};
+use crate::{Body, Call, Finding, Grants, Manifest, Object, Output, Tool, ToolCall, lock, wasi};
 
 /// For `stop`, and then again for the calls in flight.
-const STOP_GRACE: Duration = Duration::from_secs(3);
+pub(crate) const STOP_GRACE: Duration = Duration::from_secs(3);
 /// Beyond a tool's time limit, for putting its answer together.
 const CALL_GRACE: Duration = Duration::from_secs(30);
 /// A plugin that crashes more often than this within the window waits for a call to restart it.
@@ -61,6 +61,10 @@ impl Plugin {
 
     pub fn manifest(&self) -> &Manifest {
         &self.0.manifest
+    }
+
+    pub(crate) fn code(&self) -> &Code {
+        &self.0.code
     }
 
     pub fn grants(&self) -> Grants {
@@ -144,6 +148,11 @@ impl Plugin {
         let output = timeout(tool.time_limit.saturating_add(CALL_GRACE), invoked).await;
         let output = output
             .map_err(|_| anyhow!("{} did not answer within {:?}.", tool.name, tool.time_limit))??;
+        let is_own = |call: &ToolCall| self.manifest().tools.iter().any(|it| it.name == call.tool);
+        ensure!(
+            output.follow_up.iter().all(|it| is_own(&it.wait) && is_own(&it.cancel)),
+            "The plugin's follow-up names a tool that is not its own."
+        );
         output.try_into().context("The plugin's structured result is not a JSON object")
     }
 
@@ -182,7 +191,7 @@ impl Plugin {
     /// Stops the plugin for good.
     pub async fn stop(&self) {
         let mut state = self.0.state.lock().await;
-        state.settings = Err("the harness is shutting down".into());
+        state.settings = Err("it has been unloaded".into());
         state.stop().await;
     }
 
@@ -206,8 +215,9 @@ impl Plugin {
                 return Ok(instance.clone());
             }
             state.stop().await;
-            let started =
-                async { self.start(state.settings.clone().map_err(anyhow::Error::msg)?).await };
+            let started = async {
+                self.start(state.settings.clone().map_err(anyhow::Error::msg)?, self.grants()).await
+            };
             let instance = started
                 .await
                 .with_context(|| format!("The {} plugin cannot start", self.manifest().name))?;
@@ -216,9 +226,10 @@ impl Plugin {
         })
     }
 
-    async fn start(&self, settings: Object) -> Result<Instance> {
+    /// `opened` gives the directories. The network follows the grants in force.
+    pub(crate) async fn start(&self, settings: Object, opened: Grants) -> Result<Instance> {
         let Inner { code, manifest, grants, .. } = &*self.0;
-        let granted = self.grants().open_directories()?;
+        let granted = opened.open_directories()?;
         let network = Network::new(grants.subscribe(), code.runtime.credentials.clone());
         let mut store = code.store(Some(manifest.name.clone()), &granted, network)?;
         if manifest.capabilities.reveals_folders {
@@ -262,11 +273,9 @@ impl Plugin {
 impl State {
     async fn stop(&mut self) {
         let Some(instance) = self.instance.take() else { return };
-        let stopped = instance.run(|guest| {
-            guest.exports.plugin.dsh_wasm_plugin_lifecycle().call_stop(guest.accessor).boxed()
-        });
+
         // An instance that cannot stop in order is ended all the same.
-        let _ = timeout(STOP_GRACE, stopped).await;
+        let _ = timeout(STOP_GRACE, instance.stop()).await;
         instance.end(STOP_GRACE).await;
     }
 }

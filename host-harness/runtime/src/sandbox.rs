@@ -22,7 +22,7 @@ const MAX_RESOURCES: usize = 100_000;
 #[derive(Clone)]
 pub(crate) struct Code {
     pub runtime: Arc<Runtime>,
-    pre: InstancePre<Sandbox>,
+    pub pre: InstancePre<Sandbox>,
     indices: Arc<(bindings::OwnInterfacesIndices, wasi::RouteIndices)>,
 }
 

@@ -48,16 +48,18 @@ impl Schema {
     pub fn check(&self, values: Object, prefix: &str) -> Result<Object> {
         let mut values = Value::Object(values);
         coerce(&self.json, &mut values);
-        let build = || jsonschema::draft202012::new(&self.json).map_err(|it| it.to_string());
-        let validator = self.validator.get_or_init(build).as_ref();
-        let validator =
-            validator.map_err(|error| anyhow!("The plugin's schema is broken: {error}"))?;
-        let errors = validator.iter_errors(&values).take(MAX_PROBLEMS);
+        let errors = self.validator()?.iter_errors(&values).take(MAX_PROBLEMS);
         let problems: Vec<_> = errors.map(|error| self.explain(&error, prefix)).collect();
         match values {
             Value::Object(values) if problems.is_empty() => Ok(values),
             _ => bail!("{}.", problems.join("; ")),
         }
+    }
+
+    pub(crate) fn validator(&self) -> Result<&Validator> {
+        let build = || jsonschema::draft202012::new(&self.json).map_err(|it| it.to_string());
+        let validator = self.validator.get_or_init(build).as_ref();
+        validator.map_err(|error| anyhow!("The plugin's schema is broken: {error}"))
     }
 
     fn explain(&self, error: &ValidationError, prefix: &str) -> String {

@@ -17,7 +17,7 @@ test("cards show a call at each stage, and why one failed", async ({ page, harne
   ];
   await page.goto(harness.url);
   await page.evaluate(async (calls) => {
-    const [{ client }] = await (await fetch("/api/plugins")).json();
+    const [{ client }] = await (await fetch("/dsh-wasm/api/plugins")).json();
     const Card = (await import(client)).default.cards.comfyui_run;
     const { react, "react-dom": dom } = window.dshWasmShared;
     const main = document.querySelector("main");

@@ -27,15 +27,21 @@ export class Harness {
   async serve() {
     this.child = spawn(DSH_WASM, ["--home", this.home, "serve", "--port", "0"]);
     [this.url] = await once(createInterface(this.child.stdout), "line");
-    [this.origin, this.token] = this.url.split("/?token=");
+    const [origin, token] = this.url.split("/?token=");
+    [this.origin, this.headers] = [origin, { authorization: `Bearer ${token}` }];
     await this.configure({ baseUrl: COMFYUI_URL });
+  }
+
+  /** Each as its id and its command line. */
+  processes() {
+    const listed = execFileSync("ps", ["-axww", "-o", "pid=,args="], { encoding: "utf8" });
+    return listed.split("\n").filter((line) => line.includes(`--home ${this.home}`));
   }
 
   /** The owner ends too, so the plugin reads its files again. */
   async restart() {
     this.child.kill();
-    const isRunning = () => execFileSync("ps", ["-axww", "-o", "args="]).includes(this.home);
-    while (isRunning()) await new Promise((done) => setTimeout(done, 100));
+    while (this.processes().length) await new Promise((done) => setTimeout(done, 100));
     await this.serve();
   }
 
@@ -45,7 +51,7 @@ export class Harness {
 
   async send(path, body) {
     const response = await fetch(this.origin + path, {
-      headers: { authorization: `Bearer ${this.token}` },
+      headers: this.headers,
       ...(body && { method: "POST", body: Buffer.isBuffer(body) ? body : JSON.stringify(body) }),
     });
     if (!response.ok) throw new Error(`${path}: ${await response.text()}`);

@@ -162,6 +162,11 @@ impl Plugin for Probe {
     }
 
     async fn start(settings: Settings, _: Vec<Directory>) -> Result<Self> {
+        match fault() {
+            "open" => dsh_wasm_sdk::bail!("it cannot start"),
+            "keep" => std::mem::forget(dsh_wasm_sdk::Job::new("a forgotten job")),
+            _ => {}
+        }
         Ok(Self { settings: settings.into(), calls: 0.into(), ended_conversations: 0.into() })
     }
 
@@ -173,6 +178,17 @@ impl Plugin for Probe {
     async fn conversation_ended(&self, _: &str) {
         self.ended_conversations.update(|count| count + 1);
     }
+
+    async fn stop(&self) {
+        if fault() == "hang" {
+            task::sleep(Duration::from_secs(600)).await;
+        }
+    }
+}
+
+/// Tests of `verify` replace this text in the built file.
+fn fault() -> &'static str {
+    black_box("verified:none").trim_start_matches("verified:")
 }
 
 dsh_wasm_sdk::export!(Probe);

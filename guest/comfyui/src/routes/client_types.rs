@@ -38,6 +38,6 @@ struct Answers {
 }
 
 #[test]
-fn the_pages_types_are_those_of_the_routes() {
+fn the_schema_of_the_routes_is_current() {
     xtask::assert_schema_is_current::<Answers>("client-ui/src/comfyui/api/schema.json");
 }

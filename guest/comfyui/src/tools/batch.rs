@@ -111,8 +111,10 @@ impl Batch {
         if options.mode == Some(Mode::Async) {
             let (id, count) = (&batch.id, batch.members.len());
             let job_id = batch.watches().last().and_then(|watch| watch.job_id());
-            return Output::text(format!("Queued {count} runs as batch {id}. Get their results from comfyui_job, with action wait and that promptId."))
-                .structured(&json!({"kind": "background", "jobId": job_id, "promptId": id, "label": format!("{count} runs")}));
+            let label = format!("{count} runs");
+            let output = Output::text(format!("Queued {count} runs as batch {id}. Get their results from comfyui_job, with action wait and that promptId."))
+                .structured(&json!({"kind": "background", "jobId": job_id, "promptId": id, "label": label}))?;
+            return Ok(wait::with_follow_up(output, &label, id));
         }
         match batch.wait(&tracker, options.timeout_ms, call).await {
             Waited::Cancelled => batch.cancel(&tracker, call).await,

@@ -156,5 +156,12 @@ fn background(watch: &Watch, job_id: Option<String>) -> Result<Output> {
     if !run.notes.is_empty() {
         result["notes"] = run.notes.clone().into();
     }
-    Ok(Output::text(lines.join("\n")).structured(&result)?.failed(run.rejection.is_some()))
+    let output = Output::text(lines.join("\n")).structured(&result)?;
+    Ok(with_follow_up(output, &run.name, &run.prompt_id).failed(run.rejection.is_some()))
+}
+
+/// `id` is that of a run or of a batch.
+pub fn with_follow_up(output: Output, label: &str, id: &str) -> Output {
+    let call = |action| ("comfyui_job", json!({"action": action, "promptId": id}));
+    output.follow_up(label, call("wait"), call("cancel"))
 }

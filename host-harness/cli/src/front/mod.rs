@@ -3,6 +3,7 @@
 mod call;
 mod client;
 pub mod derived;
+pub mod plugins;
 
 use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
@@ -18,7 +19,7 @@ use crate::owner;
 use crate::protocol::{Check, PluginInfo, Request, Setting, Usage};
 
 /// Prints a line. A reader that has had enough, such as `head`, is no error.
-fn print(text: impl std::fmt::Display) {
+pub fn print(text: impl std::fmt::Display) {
     let _ = writeln!(std::io::stdout(), "{text}");
 }
 
@@ -63,9 +64,10 @@ pub async fn serve(shared: &Shared, port: u16, workspace: Option<PathBuf>) -> Re
     }
 }
 
-pub async fn mcp(shared: &Shared, workspace: Option<PathBuf>) -> Result<i32> {
-    let mut client = Client::connect(shared, "mcp").await?;
-    client.send(&Request::Mcp { workspace }).await?;
+/// Copies bytes between the standard streams and the owner, after `request`.
+pub async fn relay(shared: &Shared, command: &str, request: Request) -> Result<i32> {
+    let mut client = Client::connect(shared, command).await?;
+    client.send(&request).await?;
     let lost = client.lost_error();
     let (mut reader, mut writer) = (client.connection.receiver.reader, client.connection.writer);
     let mut output = tokio::io::stdout();

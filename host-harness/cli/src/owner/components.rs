@@ -1,7 +1,7 @@
 //! Where components come from, and the cache of their compiled code.
 
 use std::io::Read;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::Stdio;
 use std::sync::Arc;
 
@@ -11,41 +11,41 @@ use ring::digest::{SHA256, digest};
 use tokio::io::AsyncWriteExt;
 use tokio::process::Command;
 
-/// Each with the SHA-256 of its code, so that only the compiler reads that and it never becomes
-/// resident here.
-pub static BUILT_IN: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/built_in.rs"));
+pub struct BuiltIn {
+    pub name: &'static str,
+    /// Of its code. Only the compiler then reads that, and it never becomes resident here.
+    pub sha256: &'static str,
+    pub component: &'static [u8],
+}
 
+pub static BUILT_IN: &[BuiltIn] = include!(concat!(env!("OUT_DIR"), "/built_in.rs"));
+
+pub const MAX_COMPONENT_BYTES: usize = 128 << 20;
 /// Older compiled files go, and are made again if they are wanted.
-const MAX_COMPILED: usize = 16;
+const MAX_COMPILED: usize = 32;
 
 /// Tells apart binaries that must not share an owner.
 pub fn build() -> String {
-    let hashes: String = BUILT_IN.iter().map(|(sha256, _)| &sha256[..8]).collect();
+    let hashes: String = BUILT_IN.iter().map(|it| &it.sha256[..8]).collect();
     format!("{}+{hashes}", env!("CARGO_PKG_VERSION"))
 }
 
-/// The built-in plugins, then those in `files`.
-pub async fn load(runtime: &Arc<Runtime>, files: &[PathBuf]) -> Result<Vec<Plugin>> {
-    let mut plugins = Vec::new();
-    for (sha256, _) in BUILT_IN {
-        plugins.push(
-            load_one(runtime, sha256, sha256.as_bytes())
-                .await
-                .context("Cannot load a built-in plugin")?,
-        );
-    }
-    for file in files {
-        let loaded = async {
-            let component = std::fs::read(file)?;
-            load_one(runtime, &hex::encode(digest(&SHA256, &component)), &component).await
-        };
-        plugins.push(loaded.await.with_context(|| format!("Cannot load {}", file.display()))?);
-    }
-    Ok(plugins)
+pub fn sha256(component: &[u8]) -> String {
+    hex::encode(digest(&SHA256, component))
+}
+
+pub fn read(file: &Path) -> Result<Vec<u8>> {
+    let read = || {
+        let mut component = Vec::new();
+        let mut file = std::fs::File::open(file)?.take(MAX_COMPONENT_BYTES as u64 + 1);
+        ensure!(file.read_to_end(&mut component)? <= MAX_COMPONENT_BYTES, "it is above 128 MiB");
+        Ok(component)
+    };
+    read().with_context(|| format!("Cannot read {}", file.display()))
 }
 
 /// `source` is the component, or the SHA-256 of a built-in one.
-async fn load_one(runtime: &Arc<Runtime>, sha256: &str, source: &[u8]) -> Result<Plugin> {
+pub async fn load(runtime: &Arc<Runtime>, sha256: &str, source: &[u8]) -> Result<Plugin> {
     // A compiled file that is absent and one that is damaged have the same cure.
     if let Ok(plugin) = runtime.load(sha256).await {
         return Ok(plugin);
@@ -66,12 +66,12 @@ async fn load_one(runtime: &Arc<Runtime>, sha256: &str, source: &[u8]) -> Result
     runtime.load(sha256).await
 }
 
-/// The child's side of [`load_one`].
+/// The child's side of [`load`].
 pub fn compile_from_stdin(target: &Path) -> Result<()> {
     let mut source = Vec::new();
     std::io::stdin().read_to_end(&mut source)?;
-    let built_in = BUILT_IN.iter().find(|(sha256, _)| sha256.as_bytes() == source);
-    dsh_wasm_runtime::compile(built_in.map_or(&source, |(_, component)| component), target)?;
+    let built_in = BUILT_IN.iter().find(|it| it.sha256.as_bytes() == source);
+    dsh_wasm_runtime::compile(built_in.map_or(&source, |it| it.component), target)?;
 
     let entries = std::fs::read_dir(target.parent().context("the target has no folder")?)?;
     let mut entries: Vec<_> = entries.flatten().collect();

@@ -1,19 +1,15 @@
 //! Settings as stored in `config.json`, and the harness's own.
 
 use std::collections::BTreeMap;
-use std::io::ErrorKind;
-use std::path::PathBuf;
 use std::time::Duration;
 
-use anyhow::{Context, Result, ensure};
-use dsh_wasm_runtime::{Home, Limits, Object, Origin, Schema};
+use anyhow::{Context, Result};
+use dsh_wasm_runtime::{Limits, Object, Origin, Schema};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::replace_file;
-use crate::protocol::Usage;
-
-const VERSION: u32 = 1;
+use super::stored::Stored;
+use crate::protocol::{Launch, Usage};
 
 /// The name under which the harness's own settings stand.
 pub const HARNESS: &str = "harness";
@@ -22,39 +18,33 @@ pub const HARNESS: &str = "harness";
 pub type Values = BTreeMap<String, Object>;
 
 /// Only what the user has set. Sections of plugins that are not loaded are kept.
-#[derive(Deserialize, Serialize)]
+#[derive(Default, Deserialize, Serialize)]
+#[serde(default)]
 pub struct ConfigFile {
-    version: u32,
-    #[serde(default)]
     pub settings: Values,
+    /// What was last taken over from each of DSH's files.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub adopted: BTreeMap<String, Values>,
+}
+
+impl Stored for ConfigFile {
+    const NAME: &str = "config.json";
 }
 
 impl ConfigFile {
-    fn path(home: &Home) -> PathBuf {
-        home.private().join("config.json")
+    /// The stored values with `--set` over them.
+    pub fn in_force(&self, launch: &Launch) -> Result<Values> {
+        let mut values = self.settings.clone();
+        for (name, overrides) in group(launch.overrides.clone())? {
+            values.entry(name).or_default().extend(overrides);
+        }
+        Ok(values)
     }
 
-    pub fn read(home: &Home) -> Result<Self> {
-        let path = Self::path(home);
-        let read = || match std::fs::read_to_string(&path) {
-            Err(error) if error.kind() == ErrorKind::NotFound => {
-                Ok(Self { version: VERSION, settings: Values::new() })
-            }
-            text => {
-                let file: Self = serde_json::from_str(text?.trim_start_matches('\u{feff}'))?;
-                ensure!(
-                    file.version == VERSION,
-                    "it has format {}, and this version reads format {VERSION}",
-                    file.version
-                );
-                Ok(file)
-            }
-        };
-        read().with_context(|| format!("Mend or remove {}, which cannot be read", path.display()))
-    }
-
-    pub fn write(&self, home: &Home) -> Result<()> {
-        replace_file(&Self::path(home), (serde_json::to_string_pretty(self)? + "\n").as_bytes())
+    pub fn forget(&mut self, plugin: &str) {
+        for values in self.adopted.values_mut().chain([&mut self.settings]) {
+            values.remove(plugin);
+        }
     }
 }
 

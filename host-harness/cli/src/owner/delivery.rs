@@ -39,19 +39,33 @@ pub struct Delivery {
     workspace: Shared<LazyWorkspace>,
     /// `None` for a caller that may be on another machine, which gets links alone.
     local: Option<Local>,
+    /// That of links, in place of a server of the harness.
+    origin: Option<String>,
     started: SystemTime,
 }
 
 impl Delivery {
-    pub fn new(harness: Arc<Harness>, workspace: LazyWorkspace, local: Option<Local>) -> Arc<Self> {
-        Arc::new(Self { harness, workspace: workspace.shared(), local, started: SystemTime::now() })
+    pub fn new(
+        harness: Arc<Harness>,
+        workspace: LazyWorkspace,
+        local: Option<Local>,
+        origin: Option<String>,
+    ) -> Arc<Self> {
+        Arc::new(Self {
+            harness,
+            workspace: workspace.shared(),
+            local,
+            origin,
+            started: SystemTime::now(),
+        })
     }
 
     async fn deliver(&self, plugin: &Plugin, file: SharedFile) -> Result<Location> {
         let prefix =
             plugin.manifest().route_prefix.as_deref().context("the plugin has no routes")?;
         let public = self.harness.own.borrow().public_origin();
-        let url = self.harness.links.link(public, prefix, &file.route)?;
+        let origin = self.origin.clone().or_else(|| self.harness.links.origin(public));
+        let url = self.harness.links.link(origin, prefix, &file.route)?;
         let Some(local) = &self.local else { return Ok(Location { url, path: None }) };
         let body =
             fetch(plugin, &file.route, file.content, matches!(local, Local::Folder(_))).await?;

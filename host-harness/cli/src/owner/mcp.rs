@@ -39,6 +39,7 @@ pub struct Session {
     /// Made at the first call.
     conversation: OnceLock<String>,
     calls: Mutex<HashMap<RequestId, CancellationToken>>,
+    ended: CancellationToken,
 }
 
 pub async fn serve(
@@ -72,11 +73,12 @@ impl Session {
             workspace,
             conversation: OnceLock::new(),
             calls: Mutex::default(),
+            ended: CancellationToken::new(),
         }
     }
 
-    fn manifests(&self) -> impl Iterator<Item = &runtime::Manifest> {
-        self.harness.plugins.iter().map(Plugin::manifest)
+    fn gather<T, I: IntoIterator<Item = T>>(&self, of: impl Fn(&runtime::Manifest) -> I) -> Vec<T> {
+        self.harness.plugins().iter().map(Plugin::manifest).flat_map(of).collect()
     }
 
     /// HTTP without sessions cannot tell its clients apart, so they are one conversation.
@@ -102,9 +104,12 @@ impl Session {
 
 impl ServerHandler for Session {
     fn get_info(&self) -> ServerConfig {
-        let instructions: Vec<_> =
-            self.manifests().filter_map(|it| it.instructions.as_deref()).collect();
-        ServerConfig::new(ServerCapabilities::builder().enable_tools().enable_prompts().build())
+        let instructions = self.gather(|it| it.instructions.clone());
+        let offered = ServerCapabilities::builder()
+            .enable_tools()
+            .enable_tool_list_changed()
+            .enable_prompts();
+        ServerConfig::new(offered.build())
             .with_server_info(Implementation::new("dsh-wasm", env!("CARGO_PKG_VERSION")))
             .with_instructions(instructions.join("\n\n"))
     }
@@ -114,9 +119,8 @@ impl ServerHandler for Session {
         _: Option<PaginatedRequestParams>,
         _: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
-        Ok(ListToolsResult::with_all_items(
-            self.manifests().flat_map(|it| &it.tools).map(describe).collect(),
-        ))
+        let tools = self.gather(|it| it.tools.clone());
+        Ok(ListToolsResult::with_all_items(tools.iter().map(|tool| describe(tool)).collect()))
     }
 
     async fn list_prompts(
@@ -124,9 +128,9 @@ impl ServerHandler for Session {
         _: Option<PaginatedRequestParams>,
         _: RequestContext<RoleServer>,
     ) -> Result<ListPromptsResult, ErrorData> {
-        let skills = self.manifests().flat_map(|it| &it.skills);
+        let skills = self.gather(|it| it.skills.clone());
         Ok(ListPromptsResult::with_all_items(
-            skills.map(|it| Prompt::new(&it.name, Some(&it.description), None)).collect(),
+            skills.iter().map(|it| Prompt::new(&it.name, Some(&it.description), None)).collect(),
         ))
     }
 
@@ -135,8 +139,10 @@ impl ServerHandler for Session {
         request: GetPromptRequestParams,
         _: RequestContext<RoleServer>,
     ) -> Result<GetPromptResponse, ErrorData> {
-        let skill =
-            self.manifests().flat_map(|it| &it.skills).find(|skill| skill.name == request.name);
+        let skill = self
+            .gather(|it| it.skills.clone())
+            .into_iter()
+            .find(|skill| skill.name == request.name);
         let skill = skill.ok_or_else(|| {
             ErrorData::invalid_params(format!("There is no prompt {}.", request.name), None)
         })?;
@@ -169,7 +175,7 @@ impl ServerHandler for Session {
                 conversation: Some(self.conversation(&context)),
                 parent_conversation: None,
             },
-            caller: Delivery::new(self.harness.clone(), Box::pin(workspace), local),
+            caller: Delivery::new(self.harness.clone(), Box::pin(workspace), local, None),
             cancel: cancel.clone(),
             progress,
         };
@@ -182,11 +188,20 @@ impl ServerHandler for Session {
             std::future::pending().await
         };
         let output = tokio::select! {
-            output = plugin.call(tool, request.arguments.unwrap_or_default(), call) => output,
+            output = plugin.call(&tool, request.arguments.unwrap_or_default(), call) => output,
             never = relay => never,
         };
         self.calls.lock().await.remove(&context.id);
         Ok(result(output).into())
+    }
+
+    async fn on_initialized(&self, context: NotificationContext<RoleServer>) {
+        let mut catalogue = self.harness.catalogue.subscribe();
+        tokio::spawn(self.ended.clone().run_until_cancelled_owned(async move {
+            while catalogue.changed().await.is_ok()
+                && context.peer.notify_tool_list_changed().await.is_ok()
+            {}
+        }));
     }
 
     async fn on_cancelled(
@@ -203,11 +218,8 @@ impl ServerHandler for Session {
 
 impl Drop for Session {
     fn drop(&mut self) {
-        let Some(conversation) = self.conversation.take() else { return };
-        for plugin in self.harness.plugins.clone() {
-            let conversation = conversation.clone();
-            tokio::spawn(async move { plugin.end_conversation(conversation).await });
-        }
+        self.ended.cancel();
+        self.conversation.get().into_iter().for_each(|it| self.harness.end_conversation(it));
     }
 }
 

@@ -1,13 +1,19 @@
 //! The owner of a home: the one process that runs its plugins, for as long as it has a client or work.
 
-mod components;
+mod bridge;
+mod catalogue;
+pub mod components;
 mod config;
 mod copies;
 mod delivery;
 mod harness;
+mod installing;
 mod log;
 mod mcp;
+mod overview;
 mod session;
+mod settings;
+mod stored;
 mod web;
 
 use std::fs::{File, TryLockError};
@@ -19,7 +25,9 @@ use dsh_wasm_runtime::{Activity, Credentials, Home};
 use ring::rand::{SystemRandom, generate};
 use tokio::sync::OnceCell;
 
+pub use self::catalogue::check_names;
 pub use self::components::{build, compile_from_stdin};
+pub use self::config::HarnessSettings;
 use self::harness::Harness;
 pub use self::log::path as log_path;
 use crate::args::Shared;
@@ -98,16 +106,4 @@ pub fn random_token() -> String {
     let bytes: [u8; 24] =
         generate(&SystemRandom::new()).expect("the system has randomness").expose();
     hex::encode(bytes)
-}
-
-/// Replaces a file so that a crash leaves the old content or the new. Only this user can read it.
-fn replace_file(path: &std::path::Path, content: &[u8]) -> Result<()> {
-    let write = || {
-        let mut draft =
-            tempfile::NamedTempFile::new_in(path.parent().context("it has no folder")?)?;
-        std::io::Write::write_all(&mut draft, content)?;
-        draft.as_file().sync_all()?;
-        anyhow::Ok(draft.persist(path).map(drop)?)
-    };
-    write().with_context(|| format!("Cannot write {}", path.display()))
 }

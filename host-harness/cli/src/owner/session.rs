@@ -12,8 +12,8 @@ use tokio_util::sync::CancellationToken;
 
 use super::delivery::{Delivery, Local};
 use super::harness::Harness;
-use super::{Owner, build, config, log, mcp, web};
-use crate::protocol::{self, Called, Check, Hello, PluginInfo, Reply, Request, Usage};
+use super::{Owner, bridge, build, components, config, mcp, web};
+use crate::protocol::{self, Called, Hello, PluginInfo, Reply, Request, Usage};
 use crate::socket::Connection;
 
 /// The activity of a client that has not been admitted yet.
@@ -58,14 +58,29 @@ async fn serve(owner: &Owner, mut connection: Connection, greeting: Busy) -> Res
             Request::Set { key, value } => {
                 reply(&mut connection, set(&harness, key, value).await).await?
             }
-            Request::Doctor => reply(&mut connection, Ok(doctor(&harness).await)).await?,
+            Request::Doctor => reply(&mut connection, Ok(harness.doctor().await)).await?,
+            Request::List => reply(&mut connection, Ok(harness.list())).await?,
+            Request::Inspect { file } => {
+                let inspecting = async { harness.inspect(&components::read(&file)?).await };
+                reply(&mut connection, inspecting.await).await?
+            }
+            Request::Install { file, sha256 } => {
+                let installing =
+                    async { harness.install(&components::read(&file)?, &sha256).await };
+                reply(&mut connection, installing.await).await?
+            }
+            Request::Change { name, change } => {
+                reply(&mut connection, harness.change_plugin(&name, change).await).await?
+            }
+            Request::Bridge => return bridge::serve(harness, connection).await,
             Request::Call { tool, arguments, folder, out } => {
                 let called = call(&harness, &mut connection, &tool, arguments, folder, out).await;
                 reply(&mut connection, called).await?;
             }
             Request::Cancel => {}
             Request::Serve { port, token, workspace } => {
-                let server = web::Server::start(harness.clone(), port, token, workspace).await;
+                let role = web::Role::Standalone { workspace };
+                let server = web::Server::start(harness.clone(), port, token, role).await;
                 let origin = server.as_ref().map(web::Server::origin);
                 reply(&mut connection, origin.map_err(|error| anyhow::anyhow!("{error:#}")))
                     .await?;
@@ -115,12 +130,14 @@ fn refusal(conflict: &str, work: Vec<String>) -> anyhow::Error {
 }
 
 fn plugins(harness: &Harness) -> Vec<PluginInfo> {
-    let manifests = harness.plugins.iter().map(Plugin::manifest);
-    manifests
+    harness
+        .plugins()
+        .iter()
+        .map(Plugin::manifest)
         .map(|it| PluginInfo {
             name: it.name.clone(),
             summary: it.summary.clone(),
-            tools: it.tools.iter().map(mcp::describe).collect(),
+            tools: it.tools.iter().map(|tool| mcp::describe(tool)).collect(),
         })
         .collect()
 }
@@ -130,34 +147,6 @@ async fn set(harness: &Harness, key: String, value: String) -> Result<()> {
         harness.change_settings(&name, patch).await?;
     }
     Ok(())
-}
-
-async fn doctor(harness: &Harness) -> Vec<Check> {
-    let home = &harness.runtime.home;
-    let message = format!(
-        "dsh-wasm {}, home {}, log {}",
-        build(),
-        home.root().display(),
-        log::path(home).display()
-    );
-    let mut checks = vec![Check { ok: true, message }];
-    for plugin in &harness.plugins {
-        let manifest = plugin.manifest();
-        let mut add = |ok, message: &str| {
-            checks.push(Check { ok, message: format!("{}: {message}", manifest.name) })
-        };
-        add(true, &format!("version {}, {} tools", manifest.version, manifest.tools.len()));
-        plugin
-            .grants()
-            .describe(&harness.runtime.credentials)
-            .iter()
-            .for_each(|grant| add(true, &grant.to_string()));
-        match plugin.check().await {
-            Ok(findings) => findings.iter().for_each(|finding| add(finding.ok, &finding.message)),
-            Err(error) => add(false, &format!("{error:#}")),
-        }
-    }
-    checks
 }
 
 async fn call(
@@ -178,11 +167,11 @@ async fn call(
     };
     let workspace = Box::pin(async { Ok(Workspace::Typed(folder)) });
     let local = Local::choose(out)?;
-    let caller = Delivery::new(harness.clone(), workspace, Some(local));
+    let caller = Delivery::new(harness.clone(), workspace, Some(local), None);
     let (cancel, (progress, mut progressed)) =
         (CancellationToken::new(), watch::channel(Default::default()));
     let mut calling = std::pin::pin!(plugin.call(
-        tool,
+        &tool,
         arguments,
         Call { context, caller, cancel: cancel.clone(), progress }
     ));

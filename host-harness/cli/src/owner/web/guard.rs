@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use axum::extract::{Request, State};
-use axum::http::{HeaderMap, HeaderName, Method, StatusCode, Uri, header};
+use axum::http::{HeaderMap, Method, StatusCode, Uri, header};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Redirect, Response};
 use dsh_wasm_runtime::Origin;
@@ -33,6 +33,12 @@ pub async fn admit(State(guard): State<Arc<Guard>>, mut request: Request, next: 
         }
         if !reading && !is_same_origin(headers, public.as_ref()) {
             return error(StatusCode::FORBIDDEN, "A page on another origin may not write here.");
+        }
+        // The cookie is sent for a page on another port too, which could then show our pictures.
+        if text(headers, "sec-fetch-site").is_some_and(|site| site.ends_with("-site"))
+            && text(headers, "sec-fetch-dest") != Some("document")
+        {
+            return error(StatusCode::FORBIDDEN, "A page on another origin may not read here.");
         }
         if reading && request.uri().path() == "/" && guard.is_in_query(request.uri()) {
             let cookie =
@@ -107,7 +113,7 @@ fn pairs(uri: &Uri) -> impl Iterator<Item = &str> {
     uri.query().unwrap_or_default().split('&')
 }
 
-fn text(headers: &HeaderMap, name: HeaderName) -> Option<&str> {
+fn text(headers: &HeaderMap, name: impl header::AsHeaderName) -> Option<&str> {
     headers.get(name)?.to_str().ok()
 }
 

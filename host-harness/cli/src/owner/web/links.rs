@@ -10,7 +10,8 @@ use dsh_wasm_runtime::{Home, Origin};
 use ring::hmac::{self, HMAC_SHA256, Key};
 use tokio::sync::watch;
 
-use crate::owner::{random_token, replace_file};
+use crate::owner::random_token;
+use crate::owner::stored::replace_file;
 
 pub struct Links {
     /// The key is kept in the home, so that links outlive the process. Removing it revokes them all.
@@ -29,13 +30,20 @@ impl Links {
         }
     }
 
-    /// Links use `origin` for as long as the caller holds it.
-    pub(super) fn add_origin(&self, origin: &Arc<str>) -> Result<()> {
+    fn key(&self) -> Result<&Key> {
+        if let Some(key) = self.key.get() {
+            return Ok(key);
+        }
         if !self.key_file.metadata().is_ok_and(|file| file.len() > 0) {
             replace_file(&self.key_file, random_token().as_bytes())?;
         }
         let secret = std::fs::read(&self.key_file)?;
-        self.key.get_or_init(|| Key::new(HMAC_SHA256, &secret));
+        Ok(self.key.get_or_init(|| Key::new(HMAC_SHA256, &secret)))
+    }
+
+    /// Links use `origin` for as long as the caller holds it.
+    pub(super) fn add_origin(&self, origin: &Arc<str>) -> Result<()> {
+        self.key()?;
         self.origins.send_modify(|origins| {
             origins.retain(|origin| origin.strong_count() > 0);
             origins.push(Arc::downgrade(origin));
@@ -44,9 +52,15 @@ impl Links {
     }
 
     /// `None` while no server is running.
+    pub fn origin(&self, public: Option<Origin>) -> Option<String> {
+        let local = self.origins.borrow().iter().find_map(Weak::upgrade)?;
+        Some(public.map_or_else(|| local.to_string(), |public| public.to_string()))
+    }
+
+    /// The route is checked even where there is no origin.
     pub fn link(
         &self,
-        public: Option<Origin>,
+        origin: Option<String>,
         prefix: &str,
         route: &str,
     ) -> Result<Option<String>> {
@@ -55,12 +69,10 @@ impl Links {
             route.starts_with('/') && !is_config && route.parse::<Uri>().is_ok(),
             "{route:?} is not a route of the plugin"
         );
-        let local = self.origins.borrow().iter().find_map(Weak::upgrade);
-        let Some((local, key)) = local.zip(self.key.get()) else { return Ok(None) };
-        let origin = public.map_or_else(|| local.to_string(), |public| public.to_string());
+        let Some(origin) = origin else { return Ok(None) };
         let unsigned =
             format!("{prefix}{route}{}sig=", if route.contains('?') { '&' } else { '?' });
-        let signature = BASE64_URL_SAFE_NO_PAD.encode(hmac::sign(key, unsigned.as_bytes()));
+        let signature = BASE64_URL_SAFE_NO_PAD.encode(hmac::sign(self.key()?, unsigned.as_bytes()));
         Ok(Some(format!("{origin}{unsigned}{signature}")))
     }
 
@@ -69,9 +81,8 @@ impl Links {
         let (unsigned, signature) = link.split_at(link.rfind('=').map_or(0, |at| at + 1));
         unsigned.ends_with("sig=")
             && BASE64_URL_SAFE_NO_PAD.decode(signature).is_ok_and(|signature| {
-                self.key
-                    .get()
-                    .is_some_and(|key| hmac::verify(key, unsigned.as_bytes(), &signature).is_ok())
+                self.key()
+                    .is_ok_and(|key| hmac::verify(key, unsigned.as_bytes(), &signature).is_ok())
             })
     }
 }

@@ -1,6 +1,7 @@
-//! The HTTP server of `dsh-wasm serve`: the page, MCP, and each plugin's routes.
+//! The HTTP server of `dsh-wasm serve` and of the DSH bridge: the page, MCP, and each plugin's routes.
 
-mod bundle;
+mod api;
+pub mod bundle;
 mod guard;
 mod links;
 mod page;
@@ -13,7 +14,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result};
 use axum::http::StatusCode;
 use axum::response::{IntoResponse, Response};
-use axum::routing::{any, get};
+use axum::routing::get;
 use axum::serve::ListenerExt;
 use axum::{Json, Router, middleware};
 use rmcp::transport::streamable_http_server::session::local::LocalSessionManager;
@@ -29,8 +30,17 @@ use super::mcp::{Session, Transport};
 /// Above the largest workflow that a tool takes as an argument.
 const MAX_MCP_REQUEST_BYTES: usize = 128 << 20;
 
+pub enum Role {
+    /// Links lead here, and MCP is served.
+    Standalone {
+        workspace: Option<PathBuf>,
+    },
+    BehindDsh,
+}
+
 /// Listens until it is dropped.
 pub struct Server {
+    pub port: u16,
     origin: Arc<str>,
     _stop: DropGuard,
 }
@@ -40,46 +50,27 @@ impl Server {
         harness: Arc<Harness>,
         port: u16,
         token: String,
-        workspace: Option<PathBuf>,
+        role: Role,
     ) -> Result<Self> {
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port)).await;
         let listener =
             listener.with_context(|| format!("Choose another --port: cannot listen on {port}"))?;
         let address = listener.local_addr()?;
         let origin: Arc<str> = format!("http://{address}").into();
-        harness.links.add_origin(&origin)?;
-
         let stopping = CancellationToken::new();
-        // The guard checks `Host` for every route, this one included.
-        let config = StreamableHttpServerConfig::default()
-            .disable_allowed_hosts()
-            .with_max_request_body_bytes(MAX_MCP_REQUEST_BYTES)
-            .with_cancellation_token(stopping.child_token());
-        let session = {
-            let (harness, stopping) = (harness.clone(), stopping.clone());
-            move || {
-                Ok(Session::new(
-                    harness.clone(),
-                    Transport::Http(stopping.clone()),
-                    workspace.clone(),
-                ))
-            }
-        };
         let guard = Guard { harness: harness.clone(), token, port: address.port() };
-        let router = Router::new()
+        let mut router = Router::new()
             .route("/", get(page::index))
-            .route("/assets/{version}/{plugin}/{file}", get(page::asset))
-            .route("/api/plugins", get(page::plugins))
-            .route("/api/plugins/{plugin}/health", get(page::health))
-            .route("/api/plugins/{plugin}/config", any(page::config))
-            .route_service(
-                "/mcp",
-                StreamableHttpService::new(
-                    session,
-                    Arc::new(LocalSessionManager::default()),
-                    config,
-                ),
-            )
+            .route("/dsh-wasm/", get(page::index))
+            .route("/dsh-wasm/frame", get(page::frame))
+            .route("/dsh-wasm/assets/{version}/{plugin}/{file}", get(page::asset))
+            .nest("/dsh-wasm/api", api::routes());
+        if let Role::Standalone { workspace } = role {
+            harness.links.add_origin(&origin)?;
+            router =
+                router.route_service("/mcp", mcp(harness.clone(), workspace, stopping.clone()));
+        }
+        let router = router
             .fallback(plugin::answer)
             .with_state(harness)
             .layer(middleware::from_fn_with_state(Arc::new(guard), guard::admit));
@@ -89,12 +80,28 @@ impl Server {
         let serving = axum::serve(listener, router)
             .with_graceful_shutdown(stopping.clone().cancelled_owned());
         tokio::spawn(serving.into_future());
-        Ok(Self { origin, _stop: stopping.drop_guard() })
+        Ok(Self { port: address.port(), origin, _stop: stopping.drop_guard() })
     }
 
     pub fn origin(&self) -> &str {
         &self.origin
     }
+}
+
+fn mcp(
+    harness: Arc<Harness>,
+    workspace: Option<PathBuf>,
+    stopping: CancellationToken,
+) -> StreamableHttpService<Session, LocalSessionManager> {
+    // The guard checks `Host` for every route, this one included.
+    let config = StreamableHttpServerConfig::default()
+        .disable_allowed_hosts()
+        .with_max_request_body_bytes(MAX_MCP_REQUEST_BYTES)
+        .with_cancellation_token(stopping.child_token());
+    let session = move || {
+        Ok(Session::new(harness.clone(), Transport::Http(stopping.clone()), workspace.clone()))
+    };
+    StreamableHttpService::new(session, Arc::new(LocalSessionManager::default()), config)
 }
 
 fn error(status: StatusCode, message: impl std::fmt::Display) -> Response {

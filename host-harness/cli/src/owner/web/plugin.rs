@@ -29,7 +29,7 @@ const WITHHELD: &[&str] =
 
 pub async fn answer(State(harness): State<Arc<Harness>>, request: Request) -> Response {
     let target = request.uri().path_and_query().map_or("", |it| it.as_str());
-    let found = harness.plugins.iter().find_map(|plugin| {
+    let found = harness.plugins().into_iter().find_map(|plugin| {
         let route = target.strip_prefix(plugin.manifest().route_prefix.as_ref()?)?;
         Some((plugin, route.starts_with('/').then(|| route.to_owned())?))
     });
@@ -37,11 +37,15 @@ pub async fn answer(State(harness): State<Arc<Harness>>, request: Request) -> Re
         return error(StatusCode::NOT_FOUND, "Nothing is at this address.");
     };
 
-    let answered = if route.split('?').next() == Some("/config") {
+    confined(if route.split('?').next() == Some("/config") {
         config(&harness, &plugin.manifest().name, request).await
     } else {
-        forward(plugin, &route, request).await
-    };
+        forward(&plugin, &route, request).await
+    })
+}
+
+/// An answer that can do nothing in our origin.
+pub fn confined(answered: Result<Response>) -> Response {
     let mut response =
         answered.unwrap_or_else(|failure| error(StatusCode::INTERNAL_SERVER_ERROR, failure));
     let headers = response.headers_mut();
@@ -54,7 +58,7 @@ pub async fn answer(State(harness): State<Arc<Harness>>, request: Request) -> Re
     response
 }
 
-async fn forward(plugin: &Plugin, route: &str, mut request: Request) -> Result<Response> {
+pub async fn forward(plugin: &Plugin, route: &str, mut request: Request) -> Result<Response> {
     *request.uri_mut() = route.parse()?;
     let request = request.map(|body| body.map_err(std::io::Error::other).boxed_unsync());
     Ok(plugin.handle(request).await?.map(Body::new))
@@ -71,7 +75,7 @@ pub async fn config(harness: &Harness, name: &str, request: Request) -> Result<R
     let current = || {
         let (mut config, grants) = (
             harness.settings_of(name)?,
-            harness.plugin(name).map(Plugin::grants).unwrap_or_default(),
+            harness.plugin(name).map(|it| it.grants()).unwrap_or_default(),
         );
         for (credential, present) in grants.credentials(&harness.runtime.credentials) {
             config.insert(format!("has{}", credential.to_upper_camel_case()), present.into());
@@ -79,8 +83,7 @@ pub async fn config(harness: &Harness, name: &str, request: Request) -> Result<R
         for (key, folder) in grants.folders_in_use {
             config.insert(key, folder.display().to_string().into());
         }
-        let schemas = harness.schemas().filter(|(known, _)| wants_schema && *known == name);
-        config.extend(schemas.map(|(_, schema)| ("schema".into(), schema.json().clone())));
+        config.extend(wants_schema.then(|| ("schema".into(), harness.schema_of(name))));
         config.insert("writable".into(), true.into());
         anyhow::Ok(config)
     };

@@ -1,0 +1,36 @@
+// The parts of DSH's page that we use.
+import type { ComponentType } from "react";
+
+export type Disposer = () => unknown;
+
+export interface SlotOptions {
+  id?: string;
+  key?: string;
+  order?: number;
+  label?: () => string;
+  select?: (props: never) => unknown;
+}
+
+export interface Context {
+  slots: {
+    inject: (name: string, register: () => Disposer) => Disposer;
+    register: (
+      options: SlotOptions & { name: string },
+      Component: ComponentType<never>,
+    ) => Disposer;
+  };
+  /** Only where DSH folds finished cards away. */
+  uiConversation: { events: { register: (definition: object) => Disposer } };
+  inject: (names: string[], use: (ctx: Context) => void) => void;
+  effect: (start: () => Disposer) => void;
+}
+
+/** A slot that this host lacks stays empty. */
+export function fill(
+  ctx: Context,
+  name: string,
+  options: SlotOptions,
+  Component: ComponentType<never>,
+): Disposer {
+  return ctx.slots.inject(name, () => ctx.slots.register({ name, ...options }, Component));
+}

@@ -1,0 +1,3 @@
+- insert:
+    - id: dsh-wasm
+      name: "@dsh-wasm/dsh-bridge"

@@ -1,0 +1,99 @@
+//! What a plugin asks for, as its user consents to it.
+
+use std::fmt;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::{Manifest, Object};
+
+#[derive(Clone, Debug, Deserialize, JsonSchema, PartialEq, Serialize)]
+#[serde(tag = "kind", rename_all = "lowercase")]
+pub enum Want {
+    Origin(Followed),
+    /// It goes to the origin before it.
+    Key(Followed),
+    Read(Followed),
+    Write(Followed),
+    Secret(Followed),
+    Reveal,
+    Instruct,
+}
+
+/// The setting that a grant follows. A plugin chooses the default, so that is part of what it asks for.
+#[derive(Clone, Debug, Deserialize, JsonSchema, PartialEq, Serialize)]
+pub struct Followed {
+    setting: String,
+    value: String,
+    /// For a key, the setting of the origin that gets it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    origin: Option<String>,
+}
+
+impl Manifest {
+    /// Always in the same order.
+    pub fn wants(&self, settings: &Object) -> Vec<Want> {
+        let followed = |setting: &String| {
+            let value = settings.get(setting).and_then(Value::as_str).unwrap_or_default();
+            Followed { setting: setting.clone(), value: value.trim().into(), origin: None }
+        };
+        let (asked, mut wants) = (&self.capabilities, Vec::new());
+        for grant in &asked.origins {
+            wants.push(Want::Origin(followed(&grant.setting)));
+            wants.extend(grant.credential.iter().map(|key| {
+                let origin = Some(grant.setting.clone());
+                Want::Key(Followed { origin, ..followed(&key.variable_setting) })
+            }));
+        }
+        wants.extend(asked.data_directory_setting.iter().map(followed).map(Want::Write));
+        for grant in &asked.directories {
+            wants.push(if grant.writable { Want::Write } else { Want::Read }(followed(
+                &grant.setting,
+            )));
+        }
+        wants.extend(asked.secrets.iter().map(followed).map(Want::Secret));
+        wants.extend(asked.reveals_folders.then_some(Want::Reveal));
+        wants.extend(self.instructions.is_some().then_some(Want::Instruct));
+        wants
+    }
+}
+
+impl Want {
+    pub(crate) fn setting(&self) -> Option<&str> {
+        match self {
+            Self::Origin(it)
+            | Self::Key(it)
+            | Self::Read(it)
+            | Self::Write(it)
+            | Self::Secret(it) => Some(&it.setting),
+            Self::Reveal | Self::Instruct => None,
+        }
+    }
+}
+
+impl fmt::Display for Want {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Origin(it) => write!(formatter, "connect to the server {it}"),
+            Self::Key(it) => write!(formatter, "send that server the key in the variable {it}"),
+            Self::Read(it) => write!(formatter, "read the folder {it}"),
+            Self::Write(it) => write!(formatter, "read, change and delete in the folder {it}"),
+            Self::Secret(it) => write!(formatter, "read the secret in the variable {it}"),
+            Self::Reveal => write!(formatter, "show its folders in the file manager"),
+            Self::Instruct => write!(formatter, "add text to every conversation"),
+        }
+    }
+}
+
+/// The plugin wrote these, so nothing in them may act on a terminal.
+impl fmt::Display for Followed {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        let [setting, value] =
+            [&self.setting, &self.value].map(|it| it.replace(char::is_control, "\u{fffd}"));
+        match value.as_str() {
+            "" => write!(formatter, "that you name in the setting {setting}"),
+            _ => write!(formatter, "{value} (the setting {setting})"),
+        }
+    }
+}

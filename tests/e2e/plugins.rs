@@ -69,6 +69,7 @@ async fn an_update_needs_consent_only_if_it_asks_for_more() {
     install(&home, &component("probe"), "y\n").await.ok();
     let same = altered(&home, "probe", "the sandbox's walls", "the sandbox's doors");
     assert_contains!(install(&home, &same, "").await.ok(), "Updated probe");
+    home.set("probe.scratch", "").await;
     let before = listed(&home).await;
     assert_contains!(before, "doors");
 
@@ -84,6 +85,13 @@ async fn an_update_needs_consent_only_if_it_asks_for_more() {
     assert_eq!(listed(&home).await, before);
     install(&home, &more, "yes\n").await.ok();
     assert_eq!(fs::read_dir(home.path().join("dsh-wasm/plugins")).unwrap().count(), 1);
+
+    // The setting that it no longer has does not stop it.
+    home.call("probe_act", json!({"action": "calls"})).await.ok();
+    home.run(&["plugin", "disable", "comfyui"]).await.ok();
+    assert_contains!(home.run(&["doctor"]).await.out, "config unset probe.scratch");
+    home.run(&["config", "unset", "probe.scratch"]).await.ok();
+    home.run(&["doctor"]).await.ok();
 }
 
 #[tokio::test]

@@ -288,7 +288,7 @@ async fn a_restart_of_comfyui_loses_the_running_job_but_no_finished_one() {
     let mcp = home.mcp().await;
     let finished = mcp.run(prompts::picture()).await.ok();
     let running = mcp.queue(prompts::slow(60.0)).await;
-    comfy.restart();
+    comfy.restart().await;
 
     assert_contains!(mcp.job("wait", &running).await.error(), "lost", "neither queue nor history");
     assert_eq!(mcp.job("status", finished.prompt_id()).await.ok().images, finished.images);

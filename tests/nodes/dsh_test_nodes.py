@@ -13,6 +13,8 @@ import numpy
 import torch
 
 from comfy_execution.graph_utils import ExecutionBlocker
+from server import PromptServer
+
 
 
 class TestSleep:
@@ -101,4 +103,29 @@ class TestHills:
         return (torch.from_numpy(picture).float()[None],)
 
 
-NODE_CLASS_MAPPINGS = {node.__name__: node for node in (TestSleep, TestSaveGifs, TestBlock, TestHills)}
+class TestLedger:
+    """Passes a picture on, or fails. The file `ledger` notes each time that its job arrives."""
+
+    RETURN_TYPES = ("IMAGE",)
+    FUNCTION = "run"
+
+    @classmethod
+    def INPUT_TYPES(cls):
+        return {"required": {"image": ("IMAGE",), "tag": ("STRING",), "fail": ("BOOLEAN",)}}
+
+    def run(self, image, tag, fail):
+        if fail:
+            raise ValueError(f"{tag} was meant to fail")
+        return (image,)
+
+
+def note_arrival(request):
+    for node in request.get("prompt", {}).values():
+        if node.get("class_type") == "TestLedger":
+            with open(os.path.join(folder_paths.base_path, "ledger"), "a") as ledger:
+                ledger.write(f"{node['inputs']['tag']} {request['prompt_id']}\n")
+    return request
+
+
+PromptServer.instance.add_on_prompt_handler(note_arrival)
+NODE_CLASS_MAPPINGS = {node.__name__: node for node in (TestSleep, TestSaveGifs, TestBlock, TestHills, TestLedger)}

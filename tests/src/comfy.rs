@@ -36,11 +36,12 @@ impl Comfy {
     }
 
     /// Kills the server and starts it again at the same address.
-    pub fn restart(&mut self) {
+    pub async fn restart(&mut self) {
         let server = self.server.take().unwrap();
         let (base, port) = (server.base.clone(), server.port);
         drop(server);
-        *self.server = Some(Server::start(&base, port).unwrap());
+        let starting = tokio::task::spawn_blocking(move || Server::start(&base, port));
+        *self.server = Some(starting.await.unwrap().unwrap());
     }
 
     /// A path in the server's own folder.

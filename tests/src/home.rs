@@ -26,6 +26,7 @@ pub struct Served {
     pub origin: String,
     pub token: String,
     pub child: Child,
+    http: reqwest::Client,
 }
 
 impl Home {
@@ -115,7 +116,9 @@ impl Home {
     }
 
     pub async fn mcp(&self) -> Mcp {
-        Mcp::over_stdio(self.command(&["mcp"]), Vec::new()).await
+        let mut command = self.command(&["mcp"]);
+        command.stderr(Stdio::inherit());
+        Mcp::over_stdio(command, Vec::new()).await
     }
 
     pub async fn serve(&self) -> Served {
@@ -125,7 +128,7 @@ impl Home {
         else {
             panic!("serve did not start: {}", Finished::of(child).await.error);
         };
-        Served { origin: origin.into(), token: token.into(), child }
+        Served::new(origin, token, child)
     }
 
     /// Id, resident KiB and command line of each process on this home.
@@ -202,11 +205,13 @@ impl Finished {
 }
 
 impl Served {
+    pub fn new(origin: &str, token: &str, child: Child) -> Self {
+        Self { origin: origin.into(), token: token.into(), child, http: reqwest::Client::new() }
+    }
+
     /// A request with the token.
     pub fn request(&self, method: reqwest::Method, path: &str) -> reqwest::RequestBuilder {
-        reqwest::Client::new()
-            .request(method, format!("{}{path}", self.origin))
-            .bearer_auth(&self.token)
+        self.http.request(method, format!("{}{path}", self.origin)).bearer_auth(&self.token)
     }
 
     /// `workflow` is JSON, and may be followed by further fields of the request.

@@ -7,6 +7,7 @@ pub mod gateway;
 mod home;
 mod mcp;
 pub mod prompts;
+pub mod saboteur;
 pub mod studio;
 
 use std::io::Write;
@@ -24,7 +25,7 @@ pub fn scratch() -> tempfile::TempDir {
 }
 
 /// The `dsh-wasm` that was built with the same profile as this program.
-fn binary() -> PathBuf {
+pub fn binary() -> PathBuf {
     let program = std::env::current_exe().unwrap();
     let profile = program.ancestors().skip(1).find(|folder| !folder.ends_with("deps")).unwrap();
     profile.join("dsh-wasm")

@@ -69,7 +69,7 @@ impl ClientHandler for Handler {
 
 impl Mcp {
     pub async fn over_stdio(mut command: Command, roots: Vec<PathBuf>) -> Self {
-        let mut child = command.stderr(std::process::Stdio::inherit()).spawn().unwrap();
+        let mut child = command.spawn().unwrap();
         let transport = (child.stdout.take().unwrap(), child.stdin.take().unwrap());
         let handler = Handler { roots, ..Handler::default() };
         let client =
@@ -95,6 +95,10 @@ impl Mcp {
             client: Handler::default().serve_with_lifecycle(transport, lifecycle).await.unwrap(),
             child: None,
         }
+    }
+
+    pub fn process(&self) -> u32 {
+        self.child.as_ref().and_then(Child::id).unwrap()
     }
 
     pub fn tool_list_changes(&self) -> usize {

@@ -133,7 +133,7 @@ impl Server {
         let child = command.stdin(Stdio::piped()).stdout(log.try_clone()?).stderr(log).spawn()?;
 
         let (mut server, started) = (Self { port, base: base.into(), child }, Instant::now());
-        while !server.answers() {
+        while server.get("/system_stats").is_err() {
             if server.child.try_wait()?.is_some() || started.elapsed() > START_LIMIT {
                 bail!("ComfyUI did not start:\n{}", fs::read_to_string(log_path)?);
             }
@@ -146,13 +146,13 @@ impl Server {
         format!("http://127.0.0.1:{}", self.port)
     }
 
-    fn answers(&self) -> bool {
-        let ask = || {
-            let mut stream = TcpStream::connect((Ipv4Addr::LOCALHOST, self.port))?;
-            stream.write_all(b"GET /system_stats HTTP/1.0\r\n\r\n")?;
-            stream.read_to_string(&mut String::new())
-        };
-        ask().is_ok_and(|length| length > 0)
+    /// The body of a GET.
+    pub fn get(&self, path: &str) -> Result<String> {
+        let (mut stream, mut answer) =
+            (TcpStream::connect((Ipv4Addr::LOCALHOST, self.port))?, String::new());
+        write!(stream, "GET {path} HTTP/1.0\r\n\r\n")?;
+        stream.read_to_string(&mut answer)?;
+        Ok(answer.split_once("\r\n\r\n").context("there is no answer")?.1.into())
     }
 }
 

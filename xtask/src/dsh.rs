@@ -20,6 +20,12 @@ pub fn host(version: &str) -> PathBuf {
     folder().join(format!("dsh-{version}"))
 }
 
+pub fn node() -> PathBuf {
+    let [conda, npm] =
+        ["node/bin/node", "tools/node_modules/.bin/node"].map(|it| folder().join(it));
+    if conda.exists() { conda } else { npm }
+}
+
 /// Does nothing if they are installed already. It uses ComfyUI's Python.
 pub fn install() -> Result<()> {
     let (folder, sources) = (folder(), root().join("xtask/dsh"));

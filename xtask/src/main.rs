@@ -1,6 +1,7 @@
 //! The project's chores. Each does its own set-up.
 
 mod demo;
+mod fuzz;
 
 use std::path::Path;
 use std::process::{Command, ExitCode};
@@ -20,7 +21,8 @@ const USAGE: &str = "Usage:
   cargo xtask demo            make a picture with a real ComfyUI, and serve the page
   cargo xtask test [FILTER]   run every check and test, or only the tests whose names match
   cargo xtask bench [FILTER]  run the benchmarks
-  cargo xtask dist            make the release archive, the components and the package for DSH";
+    cargo xtask fuzz PARSER     fuzz canvas, embedded, path or preset for ten minutes
+  cargo xtask dist             make the release archive, the components and the package for DSH";
 
 fn main() -> ExitCode {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
@@ -29,6 +31,7 @@ fn main() -> ExitCode {
         Some((chore, filter)) if chore == "test" => test(filter),
         Some((chore, filter)) if chore == "bench" => bench(filter),
         Some((chore, [])) if chore == "dist" => ship(),
+        Some((chore, [parser])) if chore == "fuzz" => fuzz::run(parser),
         _ => Err(anyhow::anyhow!(USAGE)),
     };
     outcome
@@ -136,5 +139,7 @@ fn bench(filter: &[String]) -> Result<()> {
     build("release", &["--bin", "bench"])?;
     install_browser_tools()?;
     comfyui::install()?;
+    dsh::install()?;
+    xtask::rivals::install()?;
     run(Command::new(binary("release", "bench")).args(filter))
 }

@@ -2,11 +2,13 @@
 
 use std::fs;
 
+use dsh_wasm_sdk::events::Events;
+use dsh_wasm_sdk::files::{join, unwritten};
 use dsh_wasm_sdk::store::Store;
 use dsh_wasm_sdk::{Error, Result, files};
 use serde::de::DeserializeOwned;
 
-use crate::events::Events;
+use crate::events::{Event, PASSING};
 
 const STORE: &str = "store.redb";
 const FORMAT: u32 = 1;
@@ -16,11 +18,12 @@ pub struct Data {
     /// The folder as the user knows it.
     folder: String,
     pub store: Store,
-    pub events: Events,
+    pub events: Events<Event>,
 }
 
 impl Data {
-    pub fn new(folder: &str, events: Events) -> Self {
+    pub fn new(folder: &str) -> Self {
+        let events = Events::new(PASSING);
         let store = Store::new(files::data(STORE), join(folder, STORE), FORMAT);
         Self { folder: folder.into(), store, events }
     }
@@ -54,16 +57,4 @@ impl Data {
             .and_then(|()| files::replace(&path, content))
             .map_err(|error| unwritten(&self.shown(name), &error))
     }
-}
-
-pub fn unwritten(path: &str, cause: &std::io::Error) -> Error {
-    Error::new(format!(
-        "Cannot write {path}: {cause}. Nothing was changed; check the disk's free space."
-    ))
-}
-
-/// Joins a path of the host, which may be Windows.
-pub fn join(folder: &str, name: &str) -> String {
-    let separator = if folder.starts_with('/') { '/' } else { '\\' };
-    format!("{}{separator}{name}", folder.trim_end_matches(separator))
 }

@@ -2,6 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
+use dsh_wasm_sdk::stamp;
 use dsh_wasm_sdk::store::{Changes, Table};
 use dsh_wasm_sdk::{Result, files};
 use serde::Deserialize;
@@ -12,7 +13,6 @@ use crate::data::Data;
 use crate::inputs::uploads::{HASHES, SIZES, Size, Uploaded};
 use crate::runs::{Records, Run};
 use crate::server::{End, Status};
-use crate::stamp;
 
 /// By file name.
 const IMPORTED: Table<()> = Table::new("imported");

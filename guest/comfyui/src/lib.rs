@@ -1,8 +1,12 @@
 //! The plugin that drives ComfyUI. Tools and routes are thin adapters over [`Comfy`].
 
+#![cfg_attr(feature = "fuzz", no_main)]
+
 mod assets;
 mod data;
 mod events;
+#[cfg(feature = "fuzz")]
+mod fuzz;
 mod inputs;
 mod language;
 mod legacy;
@@ -16,7 +20,7 @@ mod runs;
 mod server;
 mod settings;
 mod sheet;
-mod stamp;
+
 mod templates;
 mod thumbnails;
 mod tools;
@@ -29,7 +33,7 @@ use dsh_wasm_sdk::{Credential, Definition, Directory, Finding, Plugin, Result};
 
 use crate::assets::Assets;
 use crate::data::Data;
-use crate::events::Events;
+
 use crate::library::Library;
 use crate::packs::Packs;
 use crate::presets::export::{Export, FailedExport};
@@ -115,7 +119,7 @@ impl Plugin for Comfy {
     async fn start(settings: Settings, directories: Vec<Directory>) -> Result<Self> {
         let folder = |path: &str| directories.iter().find(|folder| folder.path == path);
         let own = folder("/data").map_or("", |folder| &folder.host_path);
-        let data = Rc::new(Data::new(own, Events::new(dsh_wasm_sdk::random())));
+        let data = Rc::new(Data::new(own));
         let (records, assets) = (Records::new(data.clone()), Assets::new(data.clone()));
         Ok(Self {
             library: Library::new(data.clone()),

@@ -4,6 +4,7 @@ use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
+use crate::Error;
 pub use crate::bindings::dsh_wasm::plugin::folders::reveal;
 
 /// The path of `name` in the plugin's own directory.
@@ -35,4 +36,17 @@ pub fn optional<T>(result: io::Result<T>) -> io::Result<Option<T>> {
         Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
         result => result.map(Some),
     }
+}
+
+/// `path` is the one that the user knows.
+pub fn unwritten(path: &str, cause: &io::Error) -> Error {
+    Error::new(format!(
+        "Cannot write {path}: {cause}. Nothing was changed; check the disk's free space."
+    ))
+}
+
+/// Joins a path of the host, which may be Windows.
+pub fn join(folder: &str, name: &str) -> String {
+    let separator = if folder.starts_with('/') { '/' } else { '\\' };
+    format!("{}{separator}{name}", folder.trim_end_matches(separator))
 }

@@ -8,6 +8,7 @@ mod blob;
 mod call;
 mod definition;
 mod error;
+pub mod events;
 pub mod files;
 #[doc(hidden)]
 pub mod glue;
@@ -16,6 +17,7 @@ mod offload;
 mod output;
 pub mod routes;
 mod schema;
+pub mod stamp;
 #[cfg(feature = "store")]
 pub mod store;
 pub mod task;

@@ -104,6 +104,8 @@ pub enum Config {
         #[arg(allow_hyphen_values = true)]
         value: String,
     },
+    /// Bring one setting back to its default
+    Unset { key: String },
 }
 
 #[derive(clap::Subcommand)]

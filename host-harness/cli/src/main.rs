@@ -5,6 +5,7 @@ mod args;
 mod front;
 mod owner;
 mod protocol;
+mod resident;
 mod socket;
 mod verify;
 

@@ -61,6 +61,9 @@ pub enum Request {
         key: String,
         value: String,
     },
+    Unset {
+        key: String,
+    },
     /// Answered by a list of [`Check`].
     Doctor,
     /// Answered by progress, then [`Called`].

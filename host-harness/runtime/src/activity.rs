@@ -27,6 +27,12 @@ impl Activity {
         self.0.borrow().values().cloned().collect()
     }
 
+    /// Returns when any work begins or ends.
+    pub async fn changed(&self) {
+        // The sender is in `self`, so the channel cannot close.
+        let _ = self.0.subscribe().changed().await;
+    }
+
     pub async fn idle(&self) {
         // The sender is in `self`, so the channel cannot close.
         let _ = self.0.subscribe().wait_for(BTreeMap::is_empty).await;

@@ -85,7 +85,8 @@ impl TryFrom<wit::Description> for Manifest {
         for setting in manifest.wants(&defaults).iter().filter_map(Want::setting) {
             ensure!(
                 defaults.get(setting).is_some_and(Value::is_string),
-                "a grant follows {setting:?}, which must be a text setting with a default"
+                "a grant follows {setting:?}, which must be one of its text settings with a default ({})",
+                defaults.keys().map(String::as_str).collect::<Vec<_>>().join(", ")
             );
         }
         Ok(manifest)

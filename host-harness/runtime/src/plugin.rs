@@ -63,6 +63,12 @@ impl Plugin {
         &self.0.manifest
     }
 
+    /// The addresses at which its compiled file is mapped, for as long as it lives.
+    pub fn image(&self) -> std::ops::Range<usize> {
+        let image = self.0.code.pre.component().image_range();
+        image.start.addr()..image.end.addr()
+    }
+
     pub(crate) fn code(&self) -> &Code {
         &self.0.code
     }

@@ -87,8 +87,11 @@ onBothGenerations((generation) => {
     dsh.patch({ id: "dsh-wasm", disabled: true });
     await expect.poll(() => dsh.processes()).toEqual([]);
     expect(await config()).toEqual({});
-    dsh.patch();
-    await expect.poll(config).toMatchObject({ timeoutMs: 6000 });
+    // DSH misses a change that follows another at once.
+    await expect(async () => {
+      dsh.patch();
+      await expect.poll(config, { timeout: 10_000 }).toMatchObject({ timeoutMs: 6000 });
+    }).toPass();
   });
 
   test("it says so if the original plugin is installed too", async ({ dsh }) => {

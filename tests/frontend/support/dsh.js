@@ -28,6 +28,7 @@ function script({ messages }) {
   const news = messages.slice(messages.findLastIndex(({ role }) => role === "assistant") + 1);
   const [text, result] = [news.map(textOf).join("\n"), news.find(({ role }) => role === "tool")];
   const [asked, ended] = [/^CALL (\w+) (.*)$/m.exec(text), /background job ([\w-]+) \(/.exec(text)];
+  if (text.includes("Are you there?")) return "Hello.";
   if (ended) return [["job_output", JSON.stringify({ job_id: ended[1] })]];
   if (asked) return [asked.slice(1)];
   if (result) return `The tool said: ${textOf(result).split("\n").slice(0, 2).join(" ")}`;

@@ -4,12 +4,13 @@ use std::fs::{self, Metadata};
 use std::path::{Path, PathBuf};
 use std::time::UNIX_EPOCH;
 
+use dsh_wasm_sdk::stamp;
 use dsh_wasm_sdk::{Error, Result};
 use serde::Serialize;
 
 use super::{Asset, Search};
 use crate::media::{File, Media};
-use crate::{Comfy, stamp, thumbnails};
+use crate::{Comfy, thumbnails};
 
 #[derive(Default, Serialize, schemars::JsonSchema)]
 #[serde(rename_all = "camelCase")]

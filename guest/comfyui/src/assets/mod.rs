@@ -7,6 +7,7 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use comfyui_graph::{Object, Seed};
+use dsh_wasm_sdk::stamp;
 use dsh_wasm_sdk::store::{Changes, Table, starting};
 use dsh_wasm_sdk::{Error, Result};
 use serde::{Deserialize, Serialize};
@@ -16,7 +17,6 @@ use self::index::SHARD;
 use crate::data::Data;
 use crate::events::Event;
 use crate::media::{File, Media};
-use crate::stamp;
 
 /// By number, which rises with time.
 const ASSETS: Table<Asset> = Table::new("assets");

@@ -1,13 +1,12 @@
 //! One workflow of the library, as `workflows.json` holds it.
 
 use comfyui_graph::{Object, Parameter, Prompt};
+use dsh_wasm_sdk::stamp;
 use dsh_wasm_sdk::{Error, Result};
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::Value;
 use serde_json::value::RawValue;
-
-use crate::stamp;
 
 pub const MAX_NAME_CHARS: usize = 80;
 pub const MAX_DESCRIPTION_CHARS: usize = 2000;

@@ -1,14 +1,15 @@
 //! A stored workflow's parameters: finding them, and keeping their options up to date.
 
 use comfyui_graph::{Definitions, Parameter, Prompt};
+use dsh_wasm_sdk::stamp;
 use dsh_wasm_sdk::{Error, Result};
 use serde::Deserialize;
 use serde_json::Value;
 
 use super::{Details, Entry, entry};
+use crate::Comfy;
 use crate::language::Language;
 use crate::server::Freshness;
-use crate::{Comfy, stamp};
 
 /// An input that the user wants as a parameter.
 #[derive(Deserialize)]

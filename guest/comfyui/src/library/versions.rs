@@ -4,12 +4,12 @@ use std::collections::HashMap;
 use std::rc::Rc;
 
 use comfyui_graph::Object;
+use dsh_wasm_sdk::stamp;
 use dsh_wasm_sdk::store::{Table, starting};
 use dsh_wasm_sdk::{Error, Result};
 use serde::{Deserialize, Serialize};
 
 use super::{Entry, Library, set_pack};
-use crate::stamp;
 
 /// Both by [`key`].
 const VERSIONS: Table<Version> = Table::new("versions");

@@ -4,14 +4,15 @@ use std::fs;
 use std::path::PathBuf;
 use std::rc::Rc;
 
+use dsh_wasm_sdk::files::{join, unwritten};
+use dsh_wasm_sdk::stamp;
 use dsh_wasm_sdk::{Error, Result, bail, files};
 use serde::Serialize;
 
 use super::document::Document;
 use super::path::{self, MAIN, MAX_FILE_BYTES, PackPath};
-use crate::data::{Data, join, unwritten};
+use crate::data::Data;
 use crate::events::Event;
-use crate::stamp;
 
 pub const MAX_FILES: usize = 2000;
 pub const MAX_BYTES: u64 = 20 << 20;

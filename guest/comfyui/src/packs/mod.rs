@@ -10,12 +10,13 @@ use std::fs;
 use std::path::PathBuf;
 use std::rc::Rc;
 
+use dsh_wasm_sdk::files::join;
 use dsh_wasm_sdk::{Call, Directory, Error, Result, bail, files};
 
 pub use self::folder::Pack;
 pub use self::path::PackPath;
 use crate::Comfy;
-use crate::data::{Data, join};
+use crate::data::Data;
 use crate::language::Language;
 use crate::library::Entry;
 

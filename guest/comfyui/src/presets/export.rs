@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 use std::io::{Cursor, Write};
 
+use dsh_wasm_sdk::stamp;
 use dsh_wasm_sdk::{Blob, Error, Level, Offload, Result, log, task};
 use serde::Serialize;
 use serde_json::{Value, json};
@@ -13,8 +14,8 @@ use super::{
     FILES_PER_TURN, FORMAT, MANIFEST, MAX_BYTES, MAX_ENTRY_BYTES, MAX_WORKFLOWS, VERSION,
     canvas_entry, pack_entry,
 };
+use crate::Comfy;
 use crate::library::{Entry, entry};
-use crate::{Comfy, stamp};
 
 /// Takes the name and size of each file, and their bytes one after another.
 pub const ZIP: Offload<Vec<(String, usize)>, ()> = Offload::new("zip", zip);

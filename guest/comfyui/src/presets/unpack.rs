@@ -66,7 +66,7 @@ struct Archive {
     kept: Vec<u8>,
 }
 
-fn unpack(wanted: Vec<usize>, bytes: Vec<u8>) -> Result<(Package, Vec<u8>)> {
+pub fn unpack(wanted: Vec<usize>, bytes: Vec<u8>) -> Result<(Package, Vec<u8>)> {
     let mut archive = Archive::open(bytes)?;
     let Some(manifest) = archive.read(MANIFEST)? else {
         bail!(

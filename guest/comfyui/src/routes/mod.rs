@@ -6,7 +6,7 @@ mod canvases;
 mod client_types;
 mod convert;
 mod editing;
-mod events;
+
 mod inputs;
 mod jobs;
 mod media;
@@ -36,7 +36,7 @@ pub fn add(definition: Definition<Comfy>) -> Definition<Comfy> {
     definition
         .route(GET, "/ping", ping)
         .route(POST, "/test", test)
-        .route(GET, "/events", events::stream)
+        .route(GET, "/events", events)
         .route(POST, "/convert", convert::convert)
         .route(GET, "/workflows", workflows::list)
         .route(POST, "/workflows", workflows::save)
@@ -126,6 +126,11 @@ fn soft<T: Serialize>(result: Result<T>) -> Result<Response> {
         Err(error) if !error.status().is_server_error() => Err(error),
         result => routes::json(&Outcome::from(result)),
     }
+}
+
+async fn events(comfy: &Comfy, request: Request) -> Result<Response> {
+    comfy.tracker().warm_up();
+    comfy.data.events.stream(&request)
 }
 
 async fn ping(_: &Comfy, _: Request) -> Result<Response> {

@@ -3,13 +3,13 @@
 use std::rc::Rc;
 use std::time::Duration;
 
+use dsh_wasm_sdk::stamp;
 use dsh_wasm_sdk::task;
 use futures::{StreamExt, stream};
 
 use super::tracker::report;
 use super::{Run, Tracker, Watch};
 use crate::assets::{Asset, Series};
-use crate::stamp;
 
 /// For learning which version of each file a run made.
 const ETAG_WAIT: Duration = Duration::from_secs(2);

@@ -5,13 +5,14 @@ use std::rc::Rc;
 use std::time::{Duration, Instant};
 
 use base64::prelude::{BASE64_STANDARD, Engine};
+use dsh_wasm_sdk::stamp::new_id;
 use dsh_wasm_sdk::websocket::Socket;
 use dsh_wasm_sdk::{Level, Result, log, task};
 
+use super::submit::{ARRIVAL_TIME, SENDING_MS};
 use super::{Phase, Tracker, Watch};
 use crate::events::Event as News;
 use crate::server::Event;
-use crate::stamp::new_id;
 
 const RECONNECT_DELAY: Duration = Duration::from_secs(3);
 /// With the server out of reach for longer, the harness may leave. Its next start collects the runs.
@@ -45,6 +46,8 @@ impl Tracker {
         if watches.is_empty() {
             return Ok(());
         }
+        // The last instance may have ended with a request on its way.
+        let is_early = self.started.elapsed() < ARRIVAL_TIME;
         let queue = self.server.queue().await?;
         let places: HashMap<_, _> =
             queue.iter().enumerate().map(|(place, job)| (job.prompt_id.as_str(), place)).collect();
@@ -56,9 +59,11 @@ impl Tracker {
         for watch in watches {
             let prompt_id = watch.prompt_id();
             let done = match places.get(prompt_id.as_str()) {
-                None => {
-                    self.server.history(&prompt_id).await.map(|entry| self.settle(&watch, entry))
-                }
+                None => self.server.history(&prompt_id).await.map(|entry| {
+                    if entry.is_some() || !(is_early && self.is_inherited(&watch)) {
+                        self.settle(&watch, entry);
+                    }
+                }),
                 Some(_) if watch.state.borrow().run.cancelled => {
                     self.server.cancel(&prompt_id).await
                 }
@@ -80,6 +85,11 @@ impl Tracker {
             outcome = outcome.and(done);
         }
         Ok(outcome?)
+    }
+
+    fn is_inherited(&self, watch: &Watch) -> bool {
+        let age_ms = watch.state.borrow().run.age_ms();
+        (self.started.elapsed().as_millis() as u64 + 1..SENDING_MS).contains(&age_ms)
     }
 
     /// Keeps one socket, from the first run or page on.

@@ -4,13 +4,13 @@ use std::rc::Rc;
 
 use comfyui_graph::{Object, Prompt, Seed};
 use dsh_wasm_sdk::Result;
+use dsh_wasm_sdk::stamp;
 use dsh_wasm_sdk::store::{Changes, Store, Table, starting};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::data::Data;
 use crate::server::End;
-use crate::stamp;
 
 const MAX_RECENT: usize = 20;
 

@@ -1,19 +1,22 @@
 //! Getting a run into ComfyUI's queue exactly once.
 
 use std::rc::Rc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use comfyui_graph::MissingPacks;
+use dsh_wasm_sdk::stamp::{new_id, now_ms};
 use dsh_wasm_sdk::{Error, Result, task};
 
 use super::prepare::Prepared;
-use super::{Run, Tracker, Watch, bullets};
+use super::{Run, State, Tracker, Watch, bullets};
 use crate::server::{ExtraData, Freshness, Submission, Verdict};
-use crate::stamp::{new_id, now_ms};
 
 const ATTEMPTS: usize = 3;
-/// For a request whose answer was lost to get through the server's validation.
-const ARRIVAL_TIME: Duration = Duration::from_millis(500);
+/// How long a request whose answer was lost may still be on its way, as through a gateway.
+pub(super) const ARRIVAL_TIME: Duration = Duration::from_secs(5);
+const LOOK_INTERVAL: Duration = Duration::from_millis(250);
+/// No run is still being sent at this age.
+pub(super) const SENDING_MS: u64 = 300_000;
 
 impl Tracker {
     /// Records the run, then sends it in the background, so that neither a crash nor a caller who
@@ -77,9 +80,8 @@ impl Tracker {
     /// Like [`Self::submit`], and returns once the server has taken the run.
     pub async fn queue(self: &Rc<Self>, prepared: Prepared) -> Result<Rc<Watch>> {
         let watch = self.submit(prepared)?;
-        watch.until(|state| state.is_over() || !state.submitting).await;
-        let dropped = watch.state.borrow().dropped.clone();
-        dropped.map_or(Ok(watch), |reason| Err(Error::upstream(reason)))
+        watch.until(State::is_sent).await;
+        watch.unless_dropped()
     }
 
     /// An error means that the run is not in the queue.
@@ -105,12 +107,25 @@ impl Tracker {
                 Err(error) => return Err(error.into()),
             };
             // A repeated id would run a second time, so it is sent again only once it is known to be absent.
-            task::sleep(ARRIVAL_TIME).await;
-            match self.knows(&prompt_id).await {
+            match self.arrives(&prompt_id).await {
+                Ok(false) if watch.state.borrow().run.cancelled => return Ok(()),
                 Ok(false) if attempt < ATTEMPTS && !error.is_timeout() => {}
                 Ok(false) => return Err(error.into()),
                 // Polling finds out, when the server answers again.
                 Ok(true) | Err(_) => return Ok(()),
+            }
+        }
+    }
+
+    async fn arrives(&self, prompt_id: &str) -> Result<bool> {
+        let started = Instant::now();
+        loop {
+            task::sleep(LOOK_INTERVAL).await;
+            let is_last = started.elapsed() > ARRIVAL_TIME;
+            match self.knows(prompt_id).await {
+                Ok(true) => return Ok(true),
+                known if is_last => return known,
+                _ => {}
             }
         }
     }

@@ -3,9 +3,10 @@
 use std::cell::RefCell;
 use std::collections::{HashMap, VecDeque};
 use std::rc::Rc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use comfyui_graph::Prompt;
+use dsh_wasm_sdk::stamp::{new_id, now_ms};
 use dsh_wasm_sdk::{Error, Level, Result, bail, log, task};
 
 use tokio::sync::{Notify, watch};
@@ -16,7 +17,6 @@ use crate::data::Data;
 use crate::events::Event;
 use crate::media::File;
 use crate::server::{End, Entry, Server, Status};
-use crate::stamp::{new_id, now_ms};
 
 /// An end is stored this much later, after its caller has been answered. A crash in between loses
 /// nothing: the run is still recorded as open, and is collected again.
@@ -37,6 +37,7 @@ pub struct Tracker {
     pub(super) look: Notify,
     pub(super) socket_wanted: Notify,
     pub(super) socket_failed: Notify,
+    pub(super) started: Instant,
     closed: watch::Sender<bool>,
 }
 
@@ -62,6 +63,7 @@ impl Tracker {
             look,
             socket_wanted,
             socket_failed,
+            started: Instant::now(),
             closed,
         });
         for run in runs {

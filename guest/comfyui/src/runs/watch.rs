@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 use comfyui_graph::Prompt;
-use dsh_wasm_sdk::Job;
+use dsh_wasm_sdk::{Error, Job, Result};
 use tokio::sync::watch;
 
 use super::Run;
@@ -70,6 +70,10 @@ impl State {
         step.map(|(value, max)| Progress { value: value as u64, max: max as u64 })
     }
 
+    pub fn is_sent(&self) -> bool {
+        self.is_over() || !self.submitting
+    }
+
     pub fn is_over(&self) -> bool {
         self.run.end.is_some() || self.dropped.is_some()
     }
@@ -97,6 +101,11 @@ impl Watch {
 
     pub fn prompt_id(&self) -> String {
         self.state.borrow().run.prompt_id.clone()
+    }
+
+    pub fn unless_dropped(self: Rc<Self>) -> Result<Rc<Self>> {
+        let dropped = self.state.borrow().dropped.clone();
+        dropped.map_or(Ok(self), |reason| Err(Error::upstream(reason)))
     }
 
     pub fn job_id(&self) -> Option<String> {

@@ -2,15 +2,16 @@
 
 use std::rc::Rc;
 
+use dsh_wasm_sdk::stamp;
 use dsh_wasm_sdk::{Audience, Call, Error, Output, Result, bail};
 use serde_json::{Value, json};
 
 use super::catalogue::cut;
 use super::report::{Report, Room};
 use super::wait::{self, Mode, Options, Waited};
-use crate::runs::{Draft, Member, State, Tracker, Watch};
+use crate::runs::{Draft, Member, Prepared, State, Tracker, Watch};
 use crate::workflow::Dice;
-use crate::{Comfy, picture, sheet, stamp};
+use crate::{Comfy, picture, sheet};
 
 const MAX_RUNS: usize = 64;
 const MAX_LABEL_CHARS: usize = 60;
@@ -61,6 +62,20 @@ pub struct Batch {
     members: Vec<(Member, Option<Rc<Watch>>)>,
 }
 
+async fn queue(
+    tracker: &Rc<Tracker>,
+    prepared: Prepared,
+    call: &Call,
+    stopped: &mut Option<Waited>,
+) -> Result<Rc<Watch>> {
+    let watch = tracker.submit(prepared)?;
+    match wait::within_limits(tracker, None, call, watch.until(State::is_sent)).await {
+        Waited::Over => {}
+        waited => *stopped = Some(waited),
+    }
+    watch.unless_dropped()
+}
+
 impl Batch {
     pub async fn find(comfy: &Comfy, id: &str) -> Result<Option<Self>> {
         let Some(stored) = comfy.records.batch(id)? else { return Ok(None) };
@@ -94,8 +109,13 @@ impl Batch {
             files = draft.values.files;
         }
         let mut batch = Self { id: stamp::new_id(), members: Vec::new() };
+        // Set once the caller has cancelled, or cannot wait any longer.
+        let mut stopped = None;
         for (label, prepared) in plans {
-            let queued = tracker.queue(prepared).await;
+            let queued = match stopped {
+                Some(_) => Err(Error::new("The call ended before it could be queued.")),
+                None => queue(&tracker, prepared, call, &mut stopped).await,
+            };
             // What is wrong with the first is likely to be wrong with all.
             if batch.members.is_empty() {
                 queued.as_ref().map_err(Error::clone)?;
@@ -108,6 +128,9 @@ impl Batch {
             &batch.id,
             batch.members.iter().map(|(member, _)| member.clone()).collect(),
         )?;
+        if matches!(stopped, Some(Waited::Cancelled)) {
+            return batch.cancel(&tracker, call).await;
+        }
         if options.mode == Some(Mode::Async) {
             let (id, count) = (&batch.id, batch.members.len());
             let job_id = batch.watches().last().and_then(|watch| watch.job_id());

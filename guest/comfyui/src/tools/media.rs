@@ -1,5 +1,6 @@
 //! `comfyui_media`.
 
+use dsh_wasm_sdk::stamp;
 use dsh_wasm_sdk::{Call, Effects, Error, Output, Result, SharedFile, Tool, bail};
 use serde_json::{Value, json};
 
@@ -10,7 +11,7 @@ use crate::assets::{Asset, Search};
 use crate::inputs::form::Origin;
 use crate::inputs::uploads;
 use crate::media::{File, Media};
-use crate::{Comfy, picture, stamp};
+use crate::{Comfy, picture};
 
 const RUNS_PAGE: usize = 20;
 const INPUTS_PAGE: usize = 100;

@@ -15,8 +15,8 @@ use tokio::io::AsyncWriteExt;
 
 use self::client::Client;
 use crate::args::{Config, Shared};
-use crate::owner;
 use crate::protocol::{Check, PluginInfo, Request, Setting, Usage};
+use crate::{owner, resident};
 
 /// Prints a line. A reader that has had enough, such as `head`, is no error.
 pub fn print(text: impl std::fmt::Display) {
@@ -58,6 +58,7 @@ pub async fn serve(shared: &Shared, port: u16, workspace: Option<PathBuf>) -> Re
     eprintln!(
         "Open that address. MCP is at {origin}/mcp, with the token as a bearer. Ctrl-C stops."
     );
+    resident::trim(&[]);
     tokio::select! {
         _ = tokio::signal::ctrl_c() => Ok(0),
         error = client.lost() => Err(error),
@@ -68,7 +69,9 @@ pub async fn serve(shared: &Shared, port: u16, workspace: Option<PathBuf>) -> Re
 pub async fn relay(shared: &Shared, command: &str, request: Request) -> Result<i32> {
     let mut client = Client::connect(shared, command).await?;
     client.send(&request).await?;
-    let lost = client.lost_error();
+    resident::trim(&[]);
+    let message = client.lost_error().to_string();
+    let lost = || anyhow::anyhow!("{message}");
     let (mut reader, mut writer) = (client.connection.receiver.reader, client.connection.writer);
     let mut output = tokio::io::stdout();
     let mut answers = std::pin::pin!(tokio::io::copy_buf(&mut reader, &mut output));
@@ -78,8 +81,8 @@ pub async fn relay(shared: &Shared, command: &str, request: Request) -> Result<i
     };
     tokio::select! {
         biased;
-        sent = requests => sent?,
-        copied = &mut answers => return Err(copied.map_or_else(Into::into, |_| lost)),
+        sent = requests => sent.map_err(|_| lost())?,
+        _ = &mut answers => return Err(lost()),
     }
     // The owner finishes what it can and hangs up. A named pipe cannot be closed by half.
     if cfg!(unix) {
@@ -107,6 +110,7 @@ pub async fn config(shared: &Shared, command: Config) -> Result<i32> {
     let mut client = Client::connect(shared, "config").await?;
     match command {
         Config::Set { key, value } => client.ask(&Request::Set { key, value }).await?,
+        Config::Unset { key } => client.ask(&Request::Unset { key }).await?,
         Config::List => {
             for Setting { key, value, description } in
                 client.ask::<Vec<_>>(&Request::Settings).await?

@@ -36,6 +36,9 @@ use crate::socket::Listener;
 /// For the front end that started us to connect.
 const FIRST_CLIENT: Duration = Duration::from_secs(1);
 
+const QUIET_AFTER_START: Duration = Duration::from_millis(200);
+const QUIET_AFTER_WORK: Duration = Duration::from_secs(5);
+
 struct Owner {
     home: Home,
     activity: Activity,
@@ -63,6 +66,7 @@ async fn serve(home: Home) -> Result<()> {
     let mut listener = Listener::bind(&home).context("cannot open the home's socket")?;
     let (activity, credentials) = Default::default();
     let owner = Arc::new(Owner { home, activity, credentials, harness: OnceCell::new() });
+    tokio::spawn(trim_when_quiet(owner.clone()));
     let mut terminated = std::pin::pin!(terminated());
     let mut patience = FIRST_CLIENT;
     loop {
@@ -86,6 +90,18 @@ async fn serve(home: Home) -> Result<()> {
         harness.stop().await;
     }
     Ok(())
+}
+
+async fn trim_when_quiet(owner: Arc<Owner>) {
+    let (activity, mut quiet) = (&owner.activity, QUIET_AFTER_START);
+    loop {
+        activity.changed().await;
+        while tokio::time::timeout(quiet, activity.changed()).await.is_ok() {}
+        if let Some(harness) = owner.harness.get() {
+            crate::resident::trim(&harness.plugins());
+            quiet = QUIET_AFTER_WORK;
+        }
+    }
 }
 
 #[cfg(unix)]

@@ -30,12 +30,17 @@ impl Harness {
     /// A plugin's own check of what it depends on.
     pub async fn health(&self, name: &str) -> Vec<Check> {
         let Some(plugin) = self.plugin(name) else { return Vec::new() };
-        match plugin.check().await {
+        let mut checks = match plugin.check().await {
             Ok(found) => {
                 found.into_iter().map(|it| Check { ok: it.ok, message: it.message }).collect()
             }
             Err(error) => vec![Check { ok: false, message: format!("{error:#}") }],
-        }
+        };
+        checks.extend(self.ignored_settings(name).into_iter().map(|key| Check {
+            ok: false,
+            message: format!("it has no setting {key}; drop the stored value with `dsh-wasm config unset {name}.{key}`"),
+        }));
+        checks
     }
 
     pub async fn doctor(&self) -> Vec<Check> {

@@ -58,6 +58,10 @@ async fn serve(owner: &Owner, mut connection: Connection, greeting: Busy) -> Res
             Request::Set { key, value } => {
                 reply(&mut connection, set(&harness, key, value).await).await?
             }
+            Request::Unset { key } => {
+                let (name, key) = key.split_once('.').unwrap_or((&key, ""));
+                reply(&mut connection, harness.unset(name, key).await).await?
+            }
             Request::Doctor => reply(&mut connection, Ok(harness.doctor().await)).await?,
             Request::List => reply(&mut connection, Ok(harness.list())).await?,
             Request::Inspect { file } => {

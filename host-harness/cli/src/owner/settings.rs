@@ -1,7 +1,7 @@
 //! Reading, changing and applying the settings of a running harness.
 
 use anyhow::{Result, ensure};
-use dsh_wasm_runtime::Object;
+use dsh_wasm_runtime::{Object, Plugin};
 use serde_json::Value;
 
 use super::config::{self, ConfigFile, HARNESS, HarnessSettings, Values};
@@ -23,6 +23,31 @@ impl Harness {
         self.patch(&mut file, name, patch)?;
         file.write(&self.runtime.home)?;
         self.apply(&file).await
+    }
+
+    /// Brings a setting back to its default.
+    pub async fn unset(&self, name: &str, key: &str) -> Result<()> {
+        let _changing = self.changing.lock().await;
+        let mut file = ConfigFile::read(&self.runtime.home)?;
+        let removed = file.settings.get_mut(name).and_then(|values| values.shift_remove(key));
+        removed.ok_or_else(|| {
+            Usage(format!("{name}.{key} is not set. See `dsh-wasm config list`."))
+        })?;
+        file.write(&self.runtime.home)?;
+        self.apply(&file).await
+    }
+
+    /// The stored keys that this plugin does not have.
+    pub fn ignored_settings(&self, name: &str) -> Vec<String> {
+        let stored =
+            ConfigFile::read(&self.runtime.home).ok().and_then(|mut it| it.settings.remove(name));
+        let schema = self.schema_of(name);
+        stored
+            .into_iter()
+            .flatten()
+            .map(|(key, _)| key)
+            .filter(|key| schema["properties"].get(key).is_none())
+            .collect()
     }
 
     /// Stores those values of another program's settings that are new or have changed there, so
@@ -87,10 +112,11 @@ impl Harness {
             let theirs = self.settings_with(name, launch);
             theirs.is_ok_and(|theirs| self.settings_of(name).is_ok_and(|ours| ours == theirs))
         };
+        let is_valid = |(name, values): (String, Object)| self.resolve(&name, values).is_ok();
         *launch == self.launch
             || launch.plugins == self.launch.plugins
                 && config::group(launch.overrides.clone())
-                    .is_ok_and(|it| it.keys().all(|it| names.contains(it)))
+                    .is_ok_and(|it| it.into_iter().all(is_valid))
                 && names.iter().all(same)
     }
 
@@ -99,7 +125,7 @@ impl Harness {
         let mut take = |name: &str| values.remove(name).unwrap_or_default();
         let (_, own) = HarnessSettings::resolve(&self.own_schema, take(HARNESS))?;
         for plugin in self.plugins() {
-            plugin.configure(take(&plugin.manifest().name)).await;
+            plugin.configure(known(&plugin, take(&plugin.manifest().name))).await;
         }
         self.own.send_replace(own);
         Ok(())
@@ -134,11 +160,20 @@ impl Harness {
 
     fn settings_with(&self, name: &str, launch: &Launch) -> Result<Object> {
         let mut values = ConfigFile::read(&self.runtime.home)?.in_force(launch)?;
-        let values = values.remove(name).unwrap_or_default();
+        let mut values = values.remove(name).unwrap_or_default();
+        if let Some(plugin) = self.plugin(name) {
+            values = known(&plugin, values);
+        }
         self.resolve(name, values.clone()).or_else(|_| {
             let mut defaults = self.resolve(name, Object::new())?;
             defaults.extend(values);
             Ok(defaults)
         })
     }
+}
+
+/// A key that only another version of the plugin has stays stored, and is not passed on.
+fn known(plugin: &Plugin, mut values: Object) -> Object {
+    values.retain(|key, _| plugin.manifest().settings.json()["properties"].get(key).is_some());
+    values
 }

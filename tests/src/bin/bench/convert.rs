@@ -1,13 +1,13 @@
-//! Converting canvases, timed inside the component, and what a huge `object_info` does to other calls.
+//! Converting canvases, timed inside the component and inside each rival's own converter.
 
 use std::fs;
 
 use dsh_wasm_tests::comfy::Comfy;
-use dsh_wasm_tests::gateway::Gateway;
-use dsh_wasm_tests::{Home, Served, prompts};
-use serde_json::{Value, json};
+use dsh_wasm_tests::{Home, Served};
+use serde_json::Value;
+use xtask::rivals::Rival;
 
-use crate::{median, row, timed};
+use crate::{median, rivals, row};
 
 /// The median of five, from the route's `Server-Timing`. `None` for a file that is no canvas.
 async fn inside(served: &Served, canvas: &str) -> Option<f64> {
@@ -26,7 +26,7 @@ async fn inside(served: &Served, canvas: &str) -> Option<f64> {
 }
 
 /// `copies` unconnected copies of a canvas's root.
-fn repeated(canvas: &Value, copies: u64) -> String {
+pub fn repeated(canvas: &Value, copies: u64) -> String {
     let mut all = canvas.clone();
     for offset in (1..copies).map(|copy| copy * 1000) {
         let shift = |id: &mut Value| *id = (id.as_u64().unwrap() + offset).into();
@@ -50,25 +50,27 @@ fn repeated(canvas: &Value, copies: u64) -> String {
 pub async fn measure(comfy: &Comfy) {
     let home = Home::at(&comfy.url).await;
     let served = home.serve().await;
-    let (mut compact, mut shipped) = (Vec::new(), Vec::new());
+    let (mut ours, mut canvases) = (Vec::new(), Vec::new());
     for entry in fs::read_dir(xtask::comfyui::templates().unwrap()).unwrap() {
         let text = fs::read_to_string(entry.unwrap().path()).unwrap_or_default();
         if let Some(canvas) =
             serde_json::from_str::<Value>(&text).ok().filter(|it| it["nodes"].is_array())
         {
-            compact.extend(inside(&served, &canvas.to_string()).await);
-            shipped.extend(inside(&served, &text).await);
+            canvases.push(canvas.to_string());
+            ours.extend(inside(&served, &canvas.to_string()).await);
         }
     }
-    let measure =
-        format!("Parsing and converting the median of {} official templates", compact.len());
-    row(
-        &measure,
-        median(compact),
-        "ms",
-        &format!("indented, as shipped: {:.2} ms", median(shipped)),
-        Some(0.2),
-    );
+    let files = [
+        home.write("definitions.json", comfy.get("/object_info").await.to_string()),
+        home.write("canvases", canvases.join("\n")),
+    ];
+    let theirs = Rival::ALL.map(|rival| {
+        let printed = rival.converter().args(&files).output().unwrap().stdout;
+        (rival, String::from_utf8(printed).unwrap().trim().parse().unwrap())
+    });
+    let (beside, best) = rivals::beside(&theirs, "ms");
+    let measure = format!("Parsing and converting the median of {} official templates", ours.len());
+    row(&measure, median(ours), "ms", &beside, Some(best / 2.0));
 
     let canvas: Value =
         serde_json::from_str(include_str!("../../../canvases/subgraph.json")).unwrap();
@@ -84,25 +86,4 @@ pub async fn measure(comfy: &Comfy) {
         );
         last = time;
     }
-
-    let server = Gateway::definitions(prompts::huge_object_info()).await;
-    let home = Home::at(&server.url).await;
-    let (served, mcp) = (home.serve().await, home.mcp().await);
-    let mut longest: f64 = 0.0;
-    let pinging = async {
-        loop {
-            longest = longest.max(timed(served.get("/comfyui/ping")).await.0);
-        }
-    };
-    let (searching, _) = tokio::select! {
-        done = timed(async { mcp.call("comfyui_object_info", json!({"search": "loader 7"})).await.ok() }) => done,
-        never = pinging => never,
-    };
-    row(
-        "Longest `ping` while a 100 MiB `object_info` is searched",
-        longest,
-        "ms",
-        &format!("the search: {searching:.0} ms"),
-        Some(100.0),
-    );
 }

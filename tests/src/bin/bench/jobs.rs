@@ -1,13 +1,16 @@
 //! The time that we add to a job. The floor is a bare client: `POST /prompt` until `executing` null.
 
+use std::time::Duration;
+
 use dsh_wasm_tests::comfy::Comfy;
 use dsh_wasm_tests::{Home, Mcp, prompts};
 use futures::StreamExt;
 use serde_json::{Value, json};
 use tokio::net::TcpStream;
 use tokio_tungstenite::WebSocketStream;
+use xtask::rivals::Rival;
 
-use crate::{median, row, timed};
+use crate::{median, rivals, row, timed};
 
 struct Floor {
     url: String,
@@ -39,15 +42,13 @@ impl Floor {
         }
     }
 
-    /// Runs each job once bare and once through `ours`, in turn, and prints the median difference.
-    async fn compare(
+    /// Runs each job once bare and once through `ours`, in turn. Gives the medians of the difference and of the floor.
+    async fn added(
         &mut self,
-        measure: &str,
-        target: Option<f64>,
         pairs: usize,
         job: impl Fn(usize) -> Value,
         ours: impl AsyncFn(Value),
-    ) {
+    ) -> (f64, f64) {
         ours(job(0)).await;
         let (mut floors, mut added) = (Vec::new(), Vec::new());
         for pair in 0..pairs {
@@ -55,16 +56,14 @@ impl Floor {
             added.push(timed(ours(job(pair))).await.0 - floor);
             floors.push(floor);
             // What we do after answering must not count against the next floor.
-            tokio::time::sleep(std::time::Duration::from_millis(40)).await;
+            tokio::time::sleep(Duration::from_millis(40)).await;
         }
-        row(
-            measure,
-            median(added),
-            "ms",
-            &format!("ComfyUI alone: {:.1} ms", median(floors)),
-            target,
-        );
+        (median(added), median(floors))
     }
+}
+
+fn show(measure: &str, (added, floor): (f64, f64)) {
+    row(measure, added, "ms", &format!("ComfyUI alone: {floor:.1} ms"), None);
 }
 
 pub async fn measure(comfy: &Comfy) {
@@ -81,52 +80,45 @@ pub async fn measure(comfy: &Comfy) {
     let terminal = async |workflow: Value| {
         drop(home.call("comfyui_run", json!({ "workflow": workflow })).await.ok())
     };
-    floor
-        .compare(
-            "Added to a tiny job, `dsh-wasm call` with no owner running",
-            None,
-            41,
-            tiny,
-            terminal,
-        )
-        .await;
+    show(
+        "Added to a tiny job, `dsh-wasm call` with no owner running",
+        floor.added(41, tiny, terminal).await,
+    );
 
     let (stdio, served) = (home.mcp().await, home.serve().await);
     let http = Mcp::over_http(&served, true).await;
     let shown = async |mcp: &Mcp, prompt| assert_eq!(mcp.run(prompt).await.ok().images.len(), 1);
-    floor
-        .compare(
-            "Added to a tiny job, MCP on stdio, picture included",
-            Some(9.0),
-            201,
-            tiny,
-            async |it| shown(&stdio, it).await,
-        )
-        .await;
-    floor
-        .compare(
-            "Added to a job of random length, MCP on stdio",
-            Some(9.0),
-            41,
-            random,
-            async |it| shown(&stdio, it).await,
-        )
-        .await;
-    floor
-        .compare("Added to a tiny job, MCP over HTTP", Some(9.0), 101, tiny, async |it| {
-            shown(&http, it).await
-        })
-        .await;
-    floor
-        .compare("Added to a tiny job, `dsh-wasm call` beside an owner", None, 41, tiny, terminal)
-        .await;
-    floor
-        .compare(
-            "Added to a 2048 × 2048 picture, scaled for the model",
-            None,
-            11,
-            large,
-            async |it| shown(&stdio, it).await,
-        )
-        .await;
+    let over_stdio = async |it| shown(&stdio, it).await;
+    show(
+        "Added to a tiny job, MCP on stdio, picture included",
+        floor.added(201, tiny, over_stdio).await,
+    );
+    show(
+        "Added to a tiny job, MCP over HTTP",
+        floor.added(101, tiny, async |it| shown(&http, it).await).await,
+    );
+    show(
+        "Added to a tiny job, `dsh-wasm call` beside an owner",
+        floor.added(41, tiny, terminal).await,
+    );
+    show(
+        "Added to a 2048 × 2048 picture, scaled for the model",
+        floor.added(11, large, over_stdio).await,
+    );
+
+    let mut theirs = Vec::new();
+    for (rival, pause, pairs) in [(Rival::Npm, 20, 21), (Rival::Npm, 2, 21), (Rival::Pypi, 0, 7)] {
+        let mcp = rivals::start(rival, comfy).await;
+        let running = async |it| rivals::run(rival, &mcp, it, Duration::from_millis(pause)).await;
+        theirs.push((rival, floor.added(pairs, random, running).await.0));
+    }
+    let (beside, best) = rivals::beside(&theirs, "ms");
+    let (added, _) = floor.added(41, random, over_stdio).await;
+    row(
+        "Added to a job of random length, MCP on stdio, picture included",
+        added,
+        "ms",
+        &beside,
+        Some(best / 2.0),
+    );
 }

@@ -20,16 +20,17 @@ fn word(rank: u64) -> String {
     (0..letters.usize(3..10)).map(|_| letters.lowercase()).collect()
 }
 
-fn text(random: &mut Rng, words: usize) -> String {
+pub fn text(random: &mut Rng, words: usize) -> String {
     (0..words).map(|_| word(VOCABULARY.powf(random.f64()) as u64)).collect::<Vec<_>>().join(" ")
 }
 
-async fn filled(comfy: &Comfy) -> Home {
+/// Its assets are imported at its next start.
+pub async fn filled(comfy: &Comfy, workflow_count: usize, asset_count: usize) -> Home {
     let (studio, mut random) = (Studio::at(&comfy.url).await, Rng::with_seed(1));
     studio.add("first", prompts::sampled("a fox")).await;
     let first = studio.get("workflows").await["workflows"][0].take();
     let home = studio.close().await;
-    let workflows = (0..WORKFLOWS).map(|number| {
+    let workflows = (0..workflow_count).map(|number| {
         let mut workflow = first.clone();
         (workflow["id"], workflow["name"]) =
             (number.to_string().into(), format!("Flow {number}").into());
@@ -37,16 +38,20 @@ async fn filled(comfy: &Comfy) -> Home {
         workflow
     });
     home.write_data("workflows.json", format!("{:#}", workflows.collect::<Value>()));
-    let assets = (0..ASSETS).rev().map(|number| {
+    let assets = (0..asset_count).rev().map(|number| {
         let media = json!({"filename": format!("out_{number:05}_.png"), "subfolder": "", "type": "output", "node": "9", "index": 0, "kind": "image"});
         json!({
-            "promptId": format!("{:032x}", random.u128(..)), "ts": format!("2026-{:02}-15T12:00:00.000Z", 1 + number * 12 / ASSETS),
-            "workflowName": format!("Flow {}", random.usize(..WORKFLOWS)), "source": "panel", "media": [media],
+            "promptId": format!("{:032x}", random.u128(..)), "ts": format!("2026-{:02}-15T12:00:00.000Z", 1 + number * 12 / asset_count),
+            "workflowName": format!("Flow {}", random.usize(..workflow_count)), "source": "panel", "media": [media],
             "parameters": {"prompt": text(&mut random, 40), "seed": random.u32(..), "steps": 20},
         })
         .to_string()
     });
     home.write_data("assets.json", format!("[{}]", assets.collect::<Vec<_>>().join(",")));
+    home
+}
+
+async fn imported(home: Home) -> Home {
     let (time, studio) = timed(async {
         let studio = Studio::on(home).await;
         assert_eq!(studio.get("assets").await["total"], ASSETS);
@@ -71,7 +76,8 @@ async fn start(home: &Home) -> f64 {
 }
 
 pub async fn measure(comfy: &Comfy) {
-    let (empty, full) = (Home::at(&comfy.url).await, filled(comfy).await);
+    let (empty, full) =
+        (Home::at(&comfy.url).await, imported(filled(comfy, WORKFLOWS, ASSETS).await).await);
     let mut starts = [Vec::new(), Vec::new()];
     for _ in 0..TIMES {
         starts[0].push(start(&empty).await);
@@ -164,7 +170,8 @@ async fn compare(name: &str, studios: &[Studio; 2], mut work: impl AsyncFnMut(&S
     row(name, all, "ms", &format!("{none:.2} ms with none"), Some(20.0));
 }
 
-async fn packs(studio: &Studio, random: &mut Rng) {
+/// Gives its workflow's id.
+pub async fn large_pack(studio: &Studio, random: &mut Rng) -> String {
     let id = studio.add("pack", prompts::picture()).await;
     let folder = studio.pack(&id, json!({"action": "enable"})).await["dir"].take();
     for number in 1..2000 {
@@ -173,6 +180,11 @@ async fn packs(studio: &Studio, random: &mut Rng) {
             text(random, 1000),
         );
     }
+    id
+}
+
+async fn packs(studio: &Studio, random: &mut Rng) {
+    let id = large_pack(studio, random).await;
     let exporting = async {
         studio.send(Method::POST, "workflows/export", format!("ids={id}")).await.bytes().await
     };

@@ -4,7 +4,7 @@ use dsh_wasm_tests::comfy::Comfy;
 use dsh_wasm_tests::{Home, prompts};
 use reqwest::{Client, Method, RequestBuilder};
 
-use crate::{median, row, timed};
+use crate::{median, mib, row, timed};
 
 const BYTES: usize = 256 << 20;
 
@@ -24,6 +24,9 @@ pub async fn measure(comfy: &Comfy) {
     comfy.ended(&comfy.submit(prompts::file("large.mp4", BYTES)).await).await;
     let home = Home::at(&comfy.url).await;
     let served = home.serve().await;
+    let peak = || mib(home.processes().iter().map(|process| process.0), "VmHWM");
+    served.get("/comfyui/media?file=large.mp4").await;
+    let before = peak();
     let (mut direct, mut proxied) = (Vec::new(), Vec::new());
     for _ in 0..7 {
         direct.push(
@@ -31,11 +34,13 @@ pub async fn measure(comfy: &Comfy) {
         );
         proxied.push(download(served.request(Method::GET, "/comfyui/media?file=large.mp4")).await);
     }
+    let direct = median(direct);
     row(
         "256 MiB through the media proxy",
         median(proxied),
         "ms",
-        &format!("direct: {:.0} ms", median(direct)),
-        None,
+        &format!("direct: {direct:.0} ms"),
+        Some(2.0 * direct),
     );
+    row("Its rise of our peak memory", peak() - before, "MiB", "", None);
 }

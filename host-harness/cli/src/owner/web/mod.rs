@@ -6,6 +6,7 @@ mod guard;
 mod links;
 mod page;
 mod plugin;
+mod unread;
 
 use std::net::Ipv4Addr;
 use std::path::PathBuf;
@@ -73,6 +74,7 @@ impl Server {
         let router = router
             .fallback(plugin::answer)
             .with_state(harness)
+            .layer(middleware::map_request(unread::drain))
             .layer(middleware::from_fn_with_state(Arc::new(guard), guard::admit));
 
         // Without it small answers can wait 40 ms; with a failure they only do that.

@@ -2,9 +2,9 @@
 
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
-/// A random UUID, in the one spelling that ComfyUI accepts as a prompt id.
+/// A random UUID, in lower case with hyphens.
 pub fn new_id() -> String {
-    let bits = u128::from(dsh_wasm_sdk::random()) << 64 | u128::from(dsh_wasm_sdk::random());
+    let bits = u128::from(crate::random()) << 64 | u128::from(crate::random());
     uuid::Builder::from_random_bytes(bits.to_le_bytes()).into_uuid().to_string()
 }
 
@@ -30,8 +30,7 @@ pub fn from_iso(text: &str) -> Option<u64> {
 /// How far the user's clock is ahead of UTC.
 pub fn offset_ms() -> i64 {
     const QUARTER_HOUR: f64 = 900_000.0;
-    let dsh_wasm_sdk::LocalTime { year, month, day, hour, minute, second } =
-        dsh_wasm_sdk::local_time();
+    let crate::LocalTime { year, month, day, hour, minute, second } = crate::local_time();
     let local = from_iso(&format!("{year}-{month:02}-{day:02}T{hour:02}:{minute:02}:{second:02}Z"));
     let ahead = local.map_or(0.0, |local| local as f64 - now_ms() as f64);
     ((ahead / QUARTER_HOUR).round() * QUARTER_HOUR) as i64

@@ -1,6 +1,7 @@
 //! `comfyui_object_info`.
 
 use dsh_wasm_tests::comfy::Comfy;
+use dsh_wasm_tests::gateway::Gateway;
 use dsh_wasm_tests::{Home, assert_contains};
 use serde_json::json;
 
@@ -93,4 +94,15 @@ async fn long_lists_of_options_and_models_come_in_pages() {
         "loras"
     );
     std::fs::remove_dir_all(folder).unwrap();
+}
+
+#[tokio::test]
+async fn searches_share_one_download_until_one_finds_nothing() {
+    let server = Gateway::definitions(json!({"Blur": {"input": {}, "output": []}})).await;
+    let home = Home::at(&server.url).await;
+    let mcp = home.mcp().await;
+    for (words, downloads) in [("blur", 1), ("blu", 1), ("sharpen", 2)] {
+        mcp.call("comfyui_object_info", json!({ "search": words })).await.ok();
+        assert_eq!(server.count("GET /object_info"), downloads);
+    }
 }

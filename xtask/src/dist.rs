@@ -3,7 +3,7 @@
 use std::env::consts::{ARCH, OS};
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result};
 use serde_json::{Value, json};
@@ -53,7 +53,7 @@ pub fn package(binary: &Path, out: &Path) -> Result<PathBuf> {
     fs::write(stage.join("package.json"), format!("{manifest:#}\n"))?;
 
     // Unlike pnpm, npm keeps the executable bit.
-    run(npm("", &["pack", "--silent"]).current_dir(&stage))?;
+    run(npm("", &["pack", "--silent"]).current_dir(&stage).stdout(Stdio::null()))?;
     let tarball = out.join(format!("dsh-wasm-dsh-bridge-{VERSION}-{OS}-{ARCH}.tgz"));
     fs::rename(stage.join(format!("dsh-wasm-dsh-bridge-{VERSION}.tgz")), &tarball)?;
     fs::remove_dir_all(stage)?;

@@ -2,9 +2,8 @@
 
 use std::collections::{HashMap, HashSet};
 
-use dsh_wasm_sdk::stamp;
 use dsh_wasm_sdk::store::{Changes, Table};
-use dsh_wasm_sdk::{Result, files};
+use dsh_wasm_sdk::{Result, files, stamp};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 

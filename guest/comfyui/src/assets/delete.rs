@@ -4,8 +4,7 @@ use std::fs::{self, Metadata};
 use std::path::{Path, PathBuf};
 use std::time::UNIX_EPOCH;
 
-use dsh_wasm_sdk::stamp;
-use dsh_wasm_sdk::{Error, Result};
+use dsh_wasm_sdk::{Error, Result, stamp};
 use serde::Serialize;
 
 use super::{Asset, Search};

@@ -7,9 +7,8 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use comfyui_graph::{Object, Seed};
-use dsh_wasm_sdk::stamp;
 use dsh_wasm_sdk::store::{Changes, Table, starting};
-use dsh_wasm_sdk::{Error, Result};
+use dsh_wasm_sdk::{Error, Result, stamp};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 

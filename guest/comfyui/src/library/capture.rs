@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use comfyui_graph::{Analysis, Drawing, Extraction, Flow, Prompt, Purpose};
 use dsh_wasm_sdk::http::StatusCode;
-use dsh_wasm_sdk::{Call, Error, Result};
+use dsh_wasm_sdk::{Call, Error, Result, task};
 
 use super::entry::{MAX_DESCRIPTION_CHARS, MAX_NAME_CHARS, fitted};
 use super::{Details, Entry, parameters};
@@ -116,6 +116,8 @@ impl Comfy {
         }
         let (mut workflows, mut warnings) = (Vec::new(), Vec::new());
         for flows in parts {
+            // Each flow takes a pass over the whole canvas.
+            task::pause().await;
             let mut draft = canvas.draft.clone();
             draft.values.flow =
                 flows.first().map(|flow| flow.index).filter(|_| mode != Extraction::All);

@@ -1,8 +1,7 @@
 //! One workflow of the library, as `workflows.json` holds it.
 
 use comfyui_graph::{Object, Parameter, Prompt};
-use dsh_wasm_sdk::stamp;
-use dsh_wasm_sdk::{Error, Result};
+use dsh_wasm_sdk::{Error, Result, stamp};
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::Value;

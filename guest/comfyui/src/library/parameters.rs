@@ -1,8 +1,7 @@
 //! A stored workflow's parameters: finding them, and keeping their options up to date.
 
 use comfyui_graph::{Definitions, Parameter, Prompt};
-use dsh_wasm_sdk::stamp;
-use dsh_wasm_sdk::{Error, Result};
+use dsh_wasm_sdk::{Error, Result, stamp};
 use serde::Deserialize;
 use serde_json::Value;
 

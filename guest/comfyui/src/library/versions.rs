@@ -4,9 +4,8 @@ use std::collections::HashMap;
 use std::rc::Rc;
 
 use comfyui_graph::Object;
-use dsh_wasm_sdk::stamp;
 use dsh_wasm_sdk::store::{Table, starting};
-use dsh_wasm_sdk::{Error, Result};
+use dsh_wasm_sdk::{Error, Result, stamp};
 use serde::{Deserialize, Serialize};
 
 use super::{Entry, Library, set_pack};

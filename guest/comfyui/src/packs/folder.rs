@@ -5,8 +5,7 @@ use std::path::PathBuf;
 use std::rc::Rc;
 
 use dsh_wasm_sdk::files::{join, unwritten};
-use dsh_wasm_sdk::stamp;
-use dsh_wasm_sdk::{Error, Result, bail, files};
+use dsh_wasm_sdk::{Error, Result, bail, files, stamp};
 use serde::Serialize;
 
 use super::document::Document;

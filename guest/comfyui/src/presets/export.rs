@@ -3,8 +3,7 @@
 use std::collections::HashSet;
 use std::io::{Cursor, Write};
 
-use dsh_wasm_sdk::stamp;
-use dsh_wasm_sdk::{Blob, Error, Level, Offload, Result, log, task};
+use dsh_wasm_sdk::{Blob, Error, Level, Offload, Result, log, stamp, task};
 use serde::Serialize;
 use serde_json::{Value, json};
 use zip::CompressionMethod::{Deflated, Stored};

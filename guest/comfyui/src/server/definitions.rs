@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use comfyui_graph::{Class, Definitions};
 use dsh_wasm_sdk::http::StatusCode;
-use dsh_wasm_sdk::{Blob, bail};
+use dsh_wasm_sdk::{Blob, bail, task};
 use futures::{StreamExt, TryStreamExt, stream};
 use serde_json::Value;
 
@@ -15,6 +15,7 @@ use super::{Cause, MAX_JSON_BYTES, Result, Server, segment};
 const LIFETIME: Duration = Duration::from_secs(60);
 /// Short, so that a pack that has just been installed is seen.
 const LIFETIME_OF_ABSENCE: Duration = Duration::from_secs(2);
+const MAX_KEPT_BYTES: u64 = 16 << 20;
 const PARALLEL_REQUESTS: usize = 6;
 /// More than a server with every popular pack has.
 const MAX_CLASSES: usize = 5000;
@@ -94,12 +95,25 @@ impl Server {
         }
     }
 
+    /// A copy of the last [`Self::object_info`], which ComfyUI takes long to make.
+    pub fn recent_object_info(&self) -> Option<Blob> {
+        self.object_info.borrow().upgrade()?.copy().ok()
+    }
+
     /// All definitions, unparsed and outside the plugin's memory.
     pub async fn object_info(&self) -> Result<Blob> {
         const PATH: &str = "/object_info";
         let body = self.get_body(PATH).await?;
-        body.into_blob(MAX_JSON_BYTES)
+        let all = body
+            .into_blob(MAX_JSON_BYTES)
             .await
-            .map_err(|failure| self.error(PATH, Cause::Transport(failure)))
+            .map_err(|failure| self.error(PATH, Cause::Transport(failure)))?;
+        let kept = (all.size() <= MAX_KEPT_BYTES).then(|| all.copy().ok().map(Rc::new)).flatten();
+        self.object_info.replace(kept.as_ref().map(Rc::downgrade).unwrap_or_default());
+        task::spawn(async move {
+            task::sleep(LIFETIME).await;
+            drop(kept);
+        });
+        Ok(all)
     }
 }

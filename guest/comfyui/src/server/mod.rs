@@ -13,9 +13,10 @@ mod workflows;
 
 use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
-use std::rc::Rc;
+use std::rc::{Rc, Weak};
 use std::time::{Duration, Instant};
 
+use dsh_wasm_sdk::Blob;
 use dsh_wasm_sdk::http::{
     self, HeaderMap, HeaderValue, Method, Request, Response, StatusCode, Timeouts, header,
 };
@@ -47,6 +48,7 @@ pub struct Server {
     prefix: Cell<Option<&'static str>>,
     last_success: Cell<Option<Instant>>,
     classes: RefCell<HashMap<String, definitions::Cached>>,
+    object_info: RefCell<Weak<Blob>>,
     titles: RefCell<Option<(Instant, Rc<comfyui_graph::Titles>)>>,
 }
 
@@ -59,6 +61,7 @@ impl Server {
             prefix: None.into(),
             last_success: None.into(),
             classes: RefCell::default(),
+            object_info: RefCell::default(),
             titles: None.into(),
         })
     }

@@ -2,8 +2,7 @@
 
 use std::rc::Rc;
 
-use dsh_wasm_sdk::stamp;
-use dsh_wasm_sdk::{Audience, Call, Error, Output, Result, bail};
+use dsh_wasm_sdk::{Audience, Call, Error, Output, Result, bail, stamp};
 use serde_json::{Value, json};
 
 use super::catalogue::cut;

@@ -1,7 +1,6 @@
 //! `comfyui_media`.
 
-use dsh_wasm_sdk::stamp;
-use dsh_wasm_sdk::{Call, Effects, Error, Output, Result, SharedFile, Tool, bail};
+use dsh_wasm_sdk::{Call, Effects, Error, Output, Result, SharedFile, Tool, bail, stamp};
 use serde_json::{Value, json};
 
 use super::catalogue::cut;

@@ -84,7 +84,15 @@ async fn object_info(comfy: &Comfy, arguments: Arguments, _: &Call) -> Result<Ou
 }
 
 async fn classes(server: &Server, query: Query) -> Result<Output> {
-    let (page, _) = SEARCH.run(&query, server.object_info().await?).await?;
+    let recent = match server.recent_object_info() {
+        Some(all) => Some(SEARCH.run(&query, all).await?.0),
+        None => None,
+    };
+    // What is missing may just have been installed.
+    let page = match recent.filter(|page| page.matched > 0) {
+        Some(page) => page,
+        None => SEARCH.run(&query, server.object_info().await?).await?.0,
+    };
     let hint = match page.matched {
         0 => Some("Nothing matches. Try fewer or other words with search.".into()),
         matched => more(matched, query.offset, page.nodes.len()),

@@ -7,12 +7,11 @@ use wasip3::{wit_future, wit_stream};
 use wit_bindgen::{FutureReader, StreamReader, StreamResult, StreamWriter};
 
 use super::Failure;
+use crate::blob::PIECE_BYTES;
 use crate::{Blob, task};
 
 /// Each read crosses into the host, so it asks for much at once.
 const READ_BYTES: usize = 16 << 10;
-
-const BLOB_PIECE_BYTES: usize = 128 << 10;
 
 type Ending = FutureReader<Result<Option<Trailers>, ErrorCode>>;
 
@@ -59,7 +58,7 @@ impl Body {
         let hand_over = |bytes: &mut Vec<u8>| {
             blob.append(bytes).map_err(Failure::Broken)?;
             bytes.clear();
-            bytes.reserve(BLOB_PIECE_BYTES);
+            bytes.reserve(PIECE_BYTES);
             Ok(())
         };
         hand_over(&mut self.read(max_bytes, hand_over).await?)?;
@@ -111,8 +110,8 @@ impl Body {
             Content::Empty => (None, no_trailers()),
             Content::Bytes(bytes) => written([bytes].into_iter()),
             Content::Blob(blob) => {
-                let starts = (0..blob.size()).step_by(BLOB_PIECE_BYTES);
-                written(starts.map(move |start| blob.read(start, BLOB_PIECE_BYTES as u64)))
+                let starts = (0..blob.size()).step_by(PIECE_BYTES);
+                written(starts.map(move |start| blob.read(start, PIECE_BYTES as u64)))
             }
             Content::Stream(stream, ending) => (Some(stream), ending),
         }

@@ -14,8 +14,26 @@ use super::stored::Stored;
 
 /// Names and route prefixes of our own commands and routes, and of DSH's.
 const RESERVED: &[&str] = &[
-    HARNESS, "api", "assets", "call", "config", "doctor", "dsh-wasm", "help", "mcp", "plugin",
-    "plugins", "serve", "tools", "verify", "wasm",
+    HARNESS,
+    "api",
+    "assets",
+    "call",
+    "config",
+    "doctor",
+    "dsh-wasm",
+    "help",
+    "mcp",
+    "plugin",
+    "plugins",
+    "serve",
+    "tools",
+    "verify",
+    "wasm",
+    "auth-api",
+    "connect",
+    "inspector",
+    "oauth",
+    "open-in-app",
 ];
 
 #[derive(Default, Deserialize, Serialize)]

@@ -57,8 +57,9 @@ pub async fn call(dsh: &Served, tool: &str, arguments: &Value) -> f64 {
 pub async fn measure(comfy: &Comfy) {
     let studio = Studio::at(&comfy.url).await;
     let dsh = start(&studio.home).await;
-    let calls: [(&str, &str, fn() -> Value); 2] = [
-        ("A call through the DSH bridge, above MCP", "comfyui_media", || json!({"action": "list"})),
+    let listing: fn() -> Value = || json!({"action": "list"});
+    let calls = [
+        ("A call through the DSH bridge, above MCP", "comfyui_media", listing),
         (
             "A tiny job with its picture, above MCP",
             "comfyui_run",

@@ -107,11 +107,13 @@ pub async fn measure(comfy: &Comfy) {
     );
 
     let mut theirs = Vec::new();
-    for (rival, pause, pairs) in [(Rival::Npm, 20, 21), (Rival::Npm, 2, 21), (Rival::Pypi, 0, 7)] {
+    for (rival, pause, pairs) in [(Rival::Npm, 20, 21), (Rival::Pypi, 0, 7), (Rival::Npm, 2, 21)] {
         let mcp = rivals::start(rival, comfy).await;
         let running = async |it| rivals::run(rival, &mcp, it, Duration::from_millis(pause)).await;
         theirs.push((rival, floor.added(pairs, random, running).await.0));
     }
+    let (_, hammered) = theirs.pop().unwrap();
+    row("Added by comfyui-mcp, polled every 2 ms and not every 20", hammered, "ms", "", None);
     let (beside, best) = rivals::beside(&theirs, "ms");
     let (added, _) = floor.added(41, random, over_stdio).await;
     row(

@@ -54,7 +54,7 @@ async fn furnish(comfy: &Comfy, size: usize, random: &mut Rng) -> (Studio, Thing
         .await
         .unwrap()
         .into();
-    (studio, Things { id, job, workflow, canvas, text: library::text(random, 300 * size), zip })
+    (studio, Things { id, job, workflow, canvas, text: library::text(random, 100 * size), zip })
 }
 
 fn calls(Things { id, job, workflow, text, .. }: &Things) -> Vec<(&'static str, Value)> {
@@ -76,7 +76,7 @@ fn calls(Things { id, job, workflow, text, .. }: &Things) -> Vec<(&'static str, 
         keep("run"),
         keep("refresh"),
         keep("skill"),
-        ("workflow", json!({"action": "save", "name": "Saved", "workflow": workflow})),
+        ("workflow", json!({"action": "save", "id": "1", "name": "Saved", "workflow": workflow})),
         ("workflow", json!({"action": "extract", "canvas": "large.json", "mode": "all"})),
         follow("status"),
         follow("wait"),

@@ -6,6 +6,8 @@ import type { Language } from "./ui/language";
 export interface SlotProps {
   /** The page's language. Without it the client keeps its own. */
   language?: Language;
+  /** DSH's conversation, in a card and in the header. */
+  conversation?: string;
 }
 
 export interface CardProps extends SlotProps {

@@ -1,7 +1,7 @@
 // Repeats at the end of a turn the cards that must stay in sight.
 import type { PluginClient } from "../contract";
 import { useStore } from "../ui/store";
-import { type Context, fill } from "./host";
+import { type Context, type InConversation, fill } from "./host";
 import { clients } from "./mount";
 
 const KEY = "dsh-wasm";
@@ -23,7 +23,7 @@ interface State {
   calls: Call[];
 }
 
-interface TailProps {
+interface TailProps extends InConversation {
   turn: { data: { get: (key: string) => Call[] | undefined } };
 }
 
@@ -50,13 +50,23 @@ const GATHERER = {
       : null,
 };
 
-function highlights({ turn }: TailProps, known: PluginClient[]) {
+function highlights({ turn, sessionId }: TailProps, known: PluginClient[]) {
   const cards = (turn.data.get(KEY) ?? []).flatMap(({ name, arguments: argumentsText, meta }) => {
     const client = known.find(({ cards }) => cards?.[name]);
     const [Card, key] = [client?.cards?.[name], client?.highlight?.(meta)];
     const result = { failed: false, text: "", structured: meta };
     return Card && key
-      ? [[key, <Card key={key} argumentsText={argumentsText} result={result} />] as const]
+      ? [
+          [
+            key,
+            <Card
+              key={key}
+              argumentsText={argumentsText}
+              result={result}
+              conversation={sessionId}
+            />,
+          ] as const,
+        ]
       : [];
   });
   return [...new Map(cards).values()];

@@ -11,6 +11,10 @@ export interface SlotOptions {
   select?: (props: never) => unknown;
 }
 
+export interface InConversation {
+  sessionId: string;
+}
+
 export interface Context {
   slots: {
     inject: (name: string, register: () => Disposer) => Disposer;

@@ -2,7 +2,7 @@
 import type { CardProps, PluginClient } from "../contract";
 import type { Listed } from "../shell/types";
 import { createStore } from "../ui/store";
-import { type Context, type Disposer, fill } from "./host";
+import { type Context, type Disposer, type InConversation, fill } from "./host";
 import { Root } from "./Section";
 
 /** A call. It has `call` and the fields after that once it has finished. */
@@ -40,12 +40,19 @@ export function mount(
         </Root>
       )),
     HeaderAction &&
-      fill(ctx, "conversation.session.header.actions", { id }, () => <HeaderAction />),
+      fill(ctx, "conversation.session.header.actions", { id }, ({ sessionId }: InConversation) => (
+        <HeaderAction conversation={sessionId} />
+      )),
     Overlay && fill(ctx, "shell.overlay", { id: `${id}.panel` }, () => <Overlay />),
     ...Object.entries(cards).map(([key, Card]) =>
-      fill(ctx, "tool.call.toolview", { key }, ({ block }: { block: Block }) => (
-        <Card {...cardProps(block)} />
-      )),
+      fill(
+        ctx,
+        "tool.call.toolview",
+        { key },
+        ({ block, sessionId }: InConversation & { block: Block }) => (
+          <Card {...cardProps(block)} conversation={sessionId} />
+        ),
+      ),
     ),
   ];
   clients.set([...clients.get(), client]);

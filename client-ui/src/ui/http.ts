@@ -3,6 +3,17 @@ import { fieldsOf, parseJson, toJson } from "./json";
 /** The harness itself did not answer. */
 export class Unreachable extends Error {}
 
+/** A route said no. Some give a code for programs, with details. */
+export class Refused extends Error {
+  constructor(
+    message: string,
+    readonly code?: unknown,
+    readonly details?: unknown,
+  ) {
+    super(message);
+  }
+}
+
 type Query = Record<string, string | number | undefined>;
 
 export function withQuery(path: string, query: Query): string {
@@ -13,9 +24,9 @@ export function withQuery(path: string, query: Query): string {
 }
 
 /** With a body it is a POST. The answer may say `ok: false`. */
-export async function exchange<T>(url: string, body?: object): Promise<T> {
+export async function exchange<T>(url: string, body?: object, method = "POST"): Promise<T> {
   const isRaw = body instanceof Blob || body instanceof FormData;
-  const sent = body && { method: "POST", body: isRaw ? body : toJson(body) };
+  const sent = body && { method, body: isRaw ? body : toJson(body) };
   const response = await fetch(url, sent).catch((cause: unknown) => {
     throw new Unreachable(String(cause));
   });
@@ -26,13 +37,14 @@ export async function exchange<T>(url: string, body?: object): Promise<T> {
 }
 
 /** Like `exchange`, and `ok: false` is an error too. */
-export async function request<T>(url: string, body?: object): Promise<T> {
-  const answer = await exchange<T>(url, body);
+export async function request<T>(url: string, body?: object, method?: string): Promise<T> {
+  const answer = await exchange<T>(url, body, method);
   if (fieldsOf(answer).ok === false) throw failure(answer, url);
   return answer;
 }
 
 function failure(answer: unknown, otherwise: string): Error {
-  const { error } = fieldsOf(answer);
-  return new Error(typeof error === "string" ? error : otherwise);
+  const { error, ...rest } = fieldsOf(answer);
+  const { message = error, code, details } = { ...rest, ...fieldsOf(error) };
+  return new Refused(typeof message === "string" ? message : otherwise, code, details);
 }

@@ -6,7 +6,8 @@ use std::{env, fs};
 
 use sha2::{Digest, Sha256};
 
-const BUILT_IN: &[&str] = &["comfyui"];
+/// Only the first is on by default. The others call tools or start programs.
+const BUILT_IN: &[&str] = &["comfyui", "flow"];
 /// A component without any section.
 const EMPTY_COMPONENT: &[u8] = b"\0asm\x0d\0\x01\0";
 const TARGET: &str = "wasm32-wasip2";
@@ -63,7 +64,8 @@ fn main() {
             fs::read(target_dir.join(TARGET).join("guest").join(&file)).expect("cargo built it");
         let (sha256, path) = (Sha256::digest(&code), write(&file, &[code, bundle(name)].concat()));
         entries += &format!(
-            "BuiltIn {{ name: {name:?}, sha256: \"{sha256:x}\", component: include_bytes!({path:?}) }},"
+            "BuiltIn {{ name: {name:?}, is_default: {}, sha256: \"{sha256:x}\", component: include_bytes!({path:?}) }},",
+            *name == BUILT_IN[0]
         );
     }
     build_bundle(&root.join("host-harness/dsh-bridge"), "verify", &out.join("verify"));

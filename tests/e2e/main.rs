@@ -6,6 +6,7 @@ mod canvases;
 mod conversion;
 mod durability;
 mod faults;
+mod flow;
 mod gateways;
 mod inputs;
 mod jobs;

@@ -11,6 +11,7 @@ pub fn test(comfy: &Comfy, folder: &str) {
     npm.args(std::env::var("PLAYWRIGHT_GREP").map(|titles| format!("--grep={titles}")));
     npm.env("DSH_WASM", binary()).env("SCRATCH", scratch.path()).env("COMPILED", compiled());
     npm.env("COMFYUI_URL", &comfy.url).env("COMFYUI_BASE", comfy.path(""));
+    npm.env("KERNEL_PYTHON", xtask::python::program());
     npm.env("NOTES", component("example")).env("PROBE", component("probe"));
     npm.env("OLD_DSH", dsh::host(dsh::OLD)).env("NEW_DSH", dsh::host(dsh::NEW));
     npm.env("PACKAGE", dist::package(&binary(), scratch.path()).unwrap());

@@ -3,9 +3,11 @@
 pub mod browser;
 pub mod comfy;
 pub mod compare;
+pub mod flow;
 pub mod gateway;
 mod home;
 mod mcp;
+pub mod model;
 pub mod prompts;
 pub mod saboteur;
 pub mod studio;

@@ -26,6 +26,9 @@ pub struct Mcp {
 #[derive(Default)]
 pub struct Handler {
     roots: Vec<PathBuf>,
+    /// What its user will answer, in order, and what they were asked.
+    answers: Mutex<Vec<Value>>,
+    questions: Mutex<Vec<String>>,
     tool_list_changes: AtomicUsize,
     progress: Arc<Mutex<Vec<ProgressNotificationParam>>>,
 }
@@ -43,7 +46,21 @@ impl ClientHandler for Handler {
         let mut info =
             ClientConfig::default().with_protocol_version(ProtocolVersion::LATEST_WITH_INITIALIZE);
         info.capabilities.roots = (!self.roots.is_empty()).then(Default::default);
+        info.capabilities.elicitation =
+            (!self.answers.lock().unwrap().is_empty()).then(Default::default);
         info
+    }
+
+    async fn create_elicitation(
+        &self,
+        request: ElicitRequestParams,
+        _: RequestContext<RoleClient>,
+    ) -> Result<ElicitResult, ErrorData> {
+        self.questions
+            .lock()
+            .unwrap()
+            .push(serde_json::json!(request)["message"].as_str().unwrap().into());
+        Ok(serde_json::from_value(self.answers.lock().unwrap().remove(0)).unwrap())
     }
 
     async fn list_roots(
@@ -79,6 +96,11 @@ impl Mcp {
 
     /// Without `sessions` it speaks the protocol of 2026-07-28.
     pub async fn over_http(served: &Served, sessions: bool) -> Self {
+        Self::with_user(served, sessions, Vec::new()).await
+    }
+
+    /// Its user gives these answers to elicitations.
+    pub async fn with_user(served: &Served, sessions: bool, answers: Vec<Value>) -> Self {
         let config =
             StreamableHttpClientTransportConfig::with_uri(format!("{}/mcp", served.origin));
         let transport = StreamableHttpClientTransport::with_client(
@@ -92,7 +114,10 @@ impl Mcp {
             },
         };
         Self {
-            client: Handler::default().serve_with_lifecycle(transport, lifecycle).await.unwrap(),
+            client: Handler { answers: answers.into(), ..Handler::default() }
+                .serve_with_lifecycle(transport, lifecycle)
+                .await
+                .unwrap(),
             child: None,
         }
     }
@@ -118,6 +143,17 @@ impl Mcp {
 
     pub async fn call(&self, tool: &str, arguments: Value) -> Answer {
         Answer::of(self.begin(tool, arguments).await).await
+    }
+
+    /// The structured result of a call that may take several rounds.
+    pub async fn call_asking(&self, tool: &str, arguments: Value) -> Value {
+        let parameters = CallToolRequestParams::new(tool.to_owned())
+            .with_arguments(serde_json::from_value(arguments).unwrap());
+        self.client.call_tool(parameters).await.unwrap().structured_content.unwrap()
+    }
+
+    pub fn questions(&self) -> Vec<String> {
+        self.client.service().questions.lock().unwrap().clone()
     }
 
     pub async fn run(&self, workflow: Value) -> Answer {

@@ -3,6 +3,7 @@
 pub mod comfyui;
 pub mod dist;
 pub mod dsh;
+pub mod python;
 pub mod rivals;
 
 use std::env;

@@ -72,6 +72,8 @@ fn build(profile: &str, more: &[&str]) -> Result<()> {
 }
 
 fn test(filter: &[String]) -> Result<()> {
+    // Downloads leave the processors to the build.
+    let installing = std::thread::spawn(install_peers);
     build(QUICK, &[])?;
     install_browser_tools()?;
     if filter.is_empty() {
@@ -96,10 +98,15 @@ fn test(filter: &[String]) -> Result<()> {
         ]))?;
     }
     build_other_components()?;
-    comfyui::install()?;
-    dsh::install()?;
+    installing.join().expect("installing does not panic")?;
     run(cargo(&["test", "--locked", "--profile", QUICK, "--workspace", "--no-fail-fast", "--"])
         .args(filter))
+}
+
+fn install_peers() -> Result<()> {
+    comfyui::install()?;
+    dsh::install()?;
+    xtask::python::install()
 }
 
 /// Those that are not built in.
@@ -120,7 +127,7 @@ fn ship() -> Result<()> {
     }
     dist::archive(&binary, &out)?;
     dist::package(&binary, &out)?;
-    for (package, plugin) in [("comfyui", "comfyui"), ("example", "notes")] {
+    for (package, plugin) in [("comfyui", "comfyui"), ("flow", "flow"), ("example", "notes")] {
         std::fs::copy(component(package), out.join(plugin).with_extension("wasm"))?;
     }
     println!("It is all in {}.", out.display());
@@ -137,9 +144,9 @@ fn install_browser_tools() -> Result<()> {
 
 fn bench(filter: &[String]) -> Result<()> {
     build("release", &["--bin", "bench"])?;
+    build_other_components()?;
     install_browser_tools()?;
-    comfyui::install()?;
-    dsh::install()?;
+    install_peers()?;
     xtask::rivals::install()?;
     run(Command::new(binary("release", "bench")).args(filter))
 }

@@ -1,11 +1,11 @@
-//! Installs the two rivals that the benchmarks run, each by its name from its own registry.
+//! Installs the rivals that the benchmarks run, each by its name from its own registry.
 
 use std::path::PathBuf;
 use std::process::Command;
 
 use anyhow::Result;
 
-use crate::{comfyui, dsh, npm, root, run, target};
+use crate::{comfyui, dsh, npm, python, root, run, target};
 
 pub const NPM: &str = "comfyui-mcp@0.52.203";
 pub const PYPI: [&str; 2] = ["comfy-mcp==0.10.0", "comfy-cli==1.23.0"];
@@ -27,6 +27,12 @@ fn folder() -> PathBuf {
 
 /// Does nothing if they are installed already.
 pub fn install() -> Result<()> {
+    if !folder().join("temporal").exists() {
+        python::pip(&["temporalio"])?;
+        run(Command::new("micromamba")
+            .args(["create", "-y", "-q", "-c", "conda-forge", "temporalio-cli", "-p"])
+            .arg(folder().join("temporal")))?;
+    }
     if folder().join("py/bin/comfy-mcp").exists() {
         return Ok(());
     }
@@ -36,6 +42,15 @@ pub fn install() -> Result<()> {
     run(Command::new(folder().join("py/bin/python"))
         .args(["-m", "pip", "install", "--quiet"])
         .args(PYPI))
+}
+
+/// It takes the rest of the arguments that `temporal.py` names.
+pub fn temporal() -> Command {
+    let mut command = Command::new(python::program());
+    command
+        .arg(root().join("xtask/rivals/temporal.py"))
+        .arg(folder().join("temporal/bin/temporal"));
+    command
 }
 
 impl Rival {

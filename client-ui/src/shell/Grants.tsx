@@ -1,8 +1,17 @@
 // What a plugin can reach, and what one asks to reach, in plain words.
-import { Folder, FolderOpen, Globe, KeyRound, MessageSquare } from "lucide-react";
+import {
+  Folder,
+  FolderOpen,
+  Globe,
+  KeyRound,
+  MessageSquare,
+  Sparkles,
+  UserCheck,
+  Wrench,
+} from "lucide-react";
 import { type Text, useText } from "../ui/language";
 import { Badge } from "../ui/States";
-import type { Grant, Proposal, Variable, Want } from "./types";
+import type { Grant, Proposal, Service, Variable, Want } from "./types";
 
 type Line = [icon: typeof Globe, text: string];
 
@@ -59,6 +68,8 @@ function granted(grant: Grant, t: Text): Line {
     }
     case "directory":
       return [Folder, grant.path + (grant.writable ? "" : t(" (read-only)", "（只读）"))];
+    case "service":
+      return service(grant.service, t);
     case "reveal":
       return [
         FolderOpen,
@@ -106,7 +117,26 @@ function wanted(want: Want, t: Text): Line {
       ];
     case "reveal":
       return [FolderOpen, t("Show its folders in the file manager", "在文件管理器中显示其文件夹")];
+    case "service":
+      return service(want.service, t);
     case "instruct":
       return [MessageSquare, t("Add text to every conversation", "在每个对话中加入文字")];
+  }
+}
+
+function service(name: Service, t: Text): Line {
+  switch (name) {
+    case "tools":
+      return [
+        Wrench,
+        t(
+          "Call your other tools, which in DSH include its shell, as DSH's policy allows",
+          "调用你的其他工具（在 DSH 中包括其终端，受 DSH 策略约束）",
+        ),
+      ];
+    case "model":
+      return [Sparkles, t("Use your model, at your cost", "使用你的模型，费用由你承担")];
+    case "approval":
+      return [UserCheck, t("Ask you for approval", "请求你的批准")];
   }
 }

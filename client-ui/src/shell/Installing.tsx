@@ -96,8 +96,13 @@ function Consent({
 export function Manage({ plugin: { name, isEnabled, isBuiltIn } }: { plugin: LoadedPlugin }) {
   const [t, url] = [useText(), `${API}/plugins/${name}`];
   const [removal, setRemoval] = useState<{ withData: boolean }>();
+  const toggle = () => change(url, { action: isEnabled ? "disable" : "enable" });
   const turn = useMutation({
-    mutationFn: () => change(url, { action: isEnabled ? "disable" : "enable" }),
+    mutationFn: async () => {
+      const proposal = isEnabled ? null : await request<Proposal | null>(`${url}/enabling`);
+      if (!proposal) await toggle();
+      return proposal;
+    },
   });
   return (
     <>
@@ -111,6 +116,19 @@ export function Manage({ plugin: { name, isEnabled, isBuiltIn } }: { plugin: Loa
           label={t("Remove", "移除")}
           onClick={() => setRemoval({ withData: false })}
         />
+      )}
+      {turn.data && (
+        <Ask
+          title={t(`Switch ${name} on?`, `启用 ${name}？`)}
+          choices={[
+            { label: t("Allow and switch on", "允许并启用"), look: "primary", run: toggle },
+          ]}
+          onClose={turn.reset}
+        >
+          <p>{turn.data.summary}</p>
+          <h3 className="dw-heading">{t("It asks to", "它申请")}</h3>
+          <Wants proposal={turn.data} />
+        </Ask>
       )}
       {removal && (
         <Ask

@@ -40,6 +40,15 @@ export function SettingsPage({ plugins, isInDsh }: { plugins: LoadedPlugin[]; is
                   "位于本页面之前的网关地址，链接会使用它。",
                 ),
               ],
+              modelUrl: [
+                t("Model endpoint", "模型接口"),
+                t(
+                  "OpenAI-compatible, for plugins outside DSH.",
+                  "兼容 OpenAI，供 DSH 之外的插件使用。",
+                ),
+              ],
+              model: [t("Model", "模型"), ""],
+              modelKeyEnv: [t("Variable with its key", "密钥所在的环境变量"), ""],
               cacheMiB: [
                 t("Local copies (MiB)", "本地副本（MiB）"),
                 t("The oldest go first.", "最旧的先被清除。"),

@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use crate::bindings::dsh_wasm::plugin::calls as wit;
-use crate::{Audience, Blob, Error, Location, Result, SharedFile};
+use crate::{Audience, Blob, Decision, Error, Location, Principal, Result, SharedFile};
 
 /// One call of a tool.
 pub struct Call {
@@ -48,6 +48,16 @@ impl Call {
     /// Returns when the caller cancels. A caller that merely goes away has not cancelled.
     pub async fn cancelled(&self) {
         self.handle.cancelled().await;
+    }
+
+    /// Whom the caller acts for. It needs one of [`crate::Definition::services`].
+    pub async fn principal(&self) -> Result<Principal> {
+        self.handle.principal().await.map(Principal::from).map_err(Error::new)
+    }
+
+    /// Asks a person. Dropping the future withdraws the question.
+    pub async fn approve(&self, question: &str) -> Decision {
+        self.handle.approve(question.into()).await
     }
 
     /// Reads a file of the caller's workspace whose path stands in the call's arguments.

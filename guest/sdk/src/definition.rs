@@ -13,7 +13,7 @@ use crate::bindings::exports::dsh_wasm::plugin::manifest as wit;
 use crate::http::{Method, Request, Response};
 use crate::offload::Performer;
 use crate::routes::Router;
-use crate::{Call, Credential, Effects, Offload, Output, Plugin, Result, schema};
+use crate::{Call, Credential, Effects, Offload, Output, Plugin, Result, Services, schema};
 
 const DEFAULT_TIME_LIMIT: Duration = Duration::from_secs(60);
 
@@ -100,6 +100,7 @@ impl<P: Plugin> Definition<P> {
                 secrets: Vec::new(),
                 data_directory_setting: None,
                 reveals_folders: false,
+                services: Services::empty(),
             },
         };
         Self { described, tools: Vec::new(), router: Router::default(), tasks: Vec::new() }
@@ -111,8 +112,8 @@ impl<P: Plugin> Definition<P> {
         self
     }
 
-    /// Serves `path` under `/<plugin name>`. A GET route answers HEAD too, and a final `*` stands for any
-    /// rest that no other route has.
+    /// Serves `path` under `/<plugin name>`. A GET route answers HEAD too. A part such as `{id}` stands
+    /// for any one part, and a final `*` for any rest that no other route has.
     pub fn route(
         mut self,
         method: Method,
@@ -180,6 +181,12 @@ impl<P: Plugin> Definition<P> {
     /// Asks to show its folders in the file manager, with [`crate::files::reveal`].
     pub fn reveals_folders(mut self) -> Self {
         self.described.capabilities.reveals_folders = true;
+        self
+    }
+
+    /// Asks for what the host does on a [`crate::Principal`]'s behalf.
+    pub fn services(mut self, services: Services) -> Self {
+        self.described.capabilities.services |= services;
         self
     }
 

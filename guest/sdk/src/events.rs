@@ -3,18 +3,66 @@
 use std::collections::VecDeque;
 use std::fmt::Write;
 use std::marker::PhantomData;
+use std::pin::pin;
+use std::rc::Rc;
 use std::time::Duration;
 
+use futures::{FutureExt, Stream, StreamExt, stream};
 use serde::{Deserialize, Serialize};
 use tokio::sync::watch;
 
-use crate::http::{Body, HeaderValue, Request, Response, StatusCode};
+use crate::http::{Body, HeaderValue, Request, Response, StatusCode, header};
 use crate::{Error, Result, routes, task};
 
 const MAX_KEPT: usize = 512;
 const MAX_READERS: usize = 256;
 /// Keeps gateways from cutting an idle stream, and shows when a reader has gone.
 const HEARTBEAT: Duration = Duration::from_secs(10);
+
+thread_local! {
+    /// Each open stream holds a clone.
+    static STREAMS: Rc<()> = Rc::new(());
+}
+
+/// Where a page that lost its stream wants to go on.
+pub fn last_id(request: &Request) -> Option<&str> {
+    request.headers().get("last-event-id")?.to_str().ok()
+}
+
+/// Answers with server-sent events, each text at once. The stream is dropped when its reader has gone.
+pub fn respond(texts: impl Stream<Item = String> + 'static) -> Result<Response> {
+    respond_as("text/event-stream", (":\n\n", HEARTBEAT), texts)
+}
+
+/// Like [`respond`]. `filler` is sent if the first text is not ready, and after so long without one.
+pub fn respond_as(
+    content_type: &'static str,
+    (filler, patience): (&'static str, Duration),
+    texts: impl Stream<Item = String> + 'static,
+) -> Result<Response> {
+    let open = STREAMS.with(Rc::clone);
+    if Rc::strong_count(&open) - 1 > MAX_READERS {
+        let message = format!("{MAX_READERS} event streams are open. Close some pages.");
+        return Err(Error::with_status(StatusCode::TOO_MANY_REQUESTS, message));
+    }
+    let (mut writer, body) = Body::pipe();
+    task::spawn(async move {
+        let (_open, mut texts) = (open, pin!(texts));
+        let mut next = texts.next().now_or_never();
+        while let Some(text) = next.unwrap_or(Some(String::new()))
+            && writer.write(if text.is_empty() { filler.into() } else { text.into() }).await
+        {
+            next = task::timeout(patience, texts.next()).await;
+        }
+    });
+    let mut response = routes::answer(content_type, body);
+    response.headers_mut().insert(
+        header::CACHE_CONTROL,
+        HeaderValue::from_static("no-cache, no-store, no-transform"),
+    );
+    response.headers_mut().insert("x-accel-buffering", HeaderValue::from_static("no"));
+    Ok(response)
+}
 
 /// An `E` is a JSON object whose `kind` names it. A reader that is new, or too far behind, gets one
 /// of the kind `reset`, and must load everything afresh.
@@ -61,26 +109,10 @@ impl<E: Serialize> Events<E> {
             after: Option<String>,
         }
         let Query { after } = routes::query(request)?;
-        if self.readers() >= MAX_READERS {
-            let message = format!("{MAX_READERS} event streams are open. Close some pages.");
-            return Err(Error::with_status(StatusCode::TOO_MANY_REQUESTS, message));
-        }
-        let resumed = request.headers().get("last-event-id").and_then(|id| id.to_str().ok());
-        let (mut reader, (mut writer, body)) =
-            (self.reader(resumed.or(after.as_deref())), Body::pipe());
-        task::spawn(async move {
-            loop {
-                let text = Some(reader.take()).filter(|text| !text.is_empty());
-                if !writer.write(text.unwrap_or_else(|| ":\n\n".into()).into()).await
-                    || task::timeout(HEARTBEAT, reader.changed()).await == Some(false)
-                {
-                    return;
-                }
-            }
-        });
-        let mut response = routes::answer("text/event-stream", body);
-        response.headers_mut().insert("x-accel-buffering", HeaderValue::from_static("no"));
-        Ok(response)
+        let reader = self.reader(last_id(request).or(after.as_deref()));
+        respond(stream::unfold((reader, true), async |(mut reader, is_first)| {
+            (is_first || reader.changed().await).then(|| (reader.take(), (reader, false)))
+        }))
     }
 
     pub fn send(&self, event: E) {

@@ -15,6 +15,7 @@ pub mod glue;
 pub mod http;
 mod offload;
 mod output;
+mod principal;
 pub mod routes;
 mod schema;
 pub mod stamp;
@@ -23,19 +24,23 @@ pub mod store;
 pub mod task;
 pub mod websocket;
 
-pub use bindings::dsh_wasm::plugin::calls::{Audience, Location, SharedFile};
+pub use bindings::dsh_wasm::plugin::calls::{Audience, Decision, Location, SharedFile};
 pub use bindings::dsh_wasm::plugin::clock::{LocalTime, now as local_time};
 pub use bindings::dsh_wasm::plugin::jobs::Job;
 pub use bindings::dsh_wasm::plugin::log::{Level, write as log};
+pub use bindings::dsh_wasm::plugin::model::{ListedModel, ModelRequest, Reply};
+pub use bindings::dsh_wasm::plugin::principals::{Cause, Failure};
 pub use bindings::dsh_wasm::plugin::secrets::get as secret;
+pub use bindings::dsh_wasm::plugin::toolbox::{Invocation, ListedTool};
 pub use bindings::exports::dsh_wasm::plugin::lifecycle::{Directory, Finding};
-pub use bindings::exports::dsh_wasm::plugin::manifest::{Credential, Effects};
+pub use bindings::exports::dsh_wasm::plugin::manifest::{Credential, Effects, Services};
 pub use blob::Blob;
 pub use call::Call;
 pub use definition::{Definition, Tool};
 pub use error::{Error, Result};
 pub use offload::Offload;
 pub use output::Output;
+pub use principal::Principal;
 pub use wasip3::random::random::get_random_u64 as random;
 
 #[doc(hidden)]

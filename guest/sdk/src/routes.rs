@@ -42,10 +42,8 @@ impl<P: 'static> Router<P> {
             Err(error) => Err(error),
         };
         answered.unwrap_or_else(|error| {
-            let body = serde_json::json!({ "error": error.to_string() });
-            let mut response = answer(JSON, body.to_string().into_bytes());
-            *response.status_mut() = error.status();
-            response
+            json_with(error.status(), &serde_json::json!({ "error": error.to_string() }))
+                .unwrap_or_default()
         })
     }
 
@@ -55,7 +53,11 @@ impl<P: 'static> Router<P> {
         let is_exact = self.0.iter().any(|route| route.1 == path);
         let fits = |pattern: &str| match pattern.strip_suffix('*') {
             Some(start) => !is_exact && path.starts_with(start),
-            None => pattern == path,
+            None => {
+                let (wanted, given) = (pattern.split('/'), path.split('/'));
+                wanted.clone().count() == given.clone().count()
+                    && wanted.zip(given).all(|(a, b)| a == b || a.starts_with('{'))
+            }
         };
         let mut on_path = self.0.iter().filter(|route| fits(route.1)).peekable();
         if on_path.peek().is_none() {
@@ -115,4 +117,11 @@ pub fn answer(content_type: &'static str, body: impl Into<Body>) -> Response {
 /// An answer in JSON that is not cached.
 pub fn json(value: &impl Serialize) -> Result<Response> {
     Ok(answer(JSON, serde_json::to_vec(value)?))
+}
+
+/// Like [`json`], with another status.
+pub fn json_with(status: StatusCode, value: &impl Serialize) -> Result<Response> {
+    let mut response = json(value)?;
+    *response.status_mut() = status;
+    Ok(response)
 }

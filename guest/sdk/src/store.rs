@@ -2,12 +2,13 @@
 //! unless their table is one of [`Raw`] bytes.
 
 use std::cell::RefCell;
+
 use std::marker::PhantomData;
 use std::ops::Range;
 use std::path::PathBuf;
 use std::rc::Rc;
 
-use redb::{Database, ReadableDatabase, ReadableTable, TableDefinition, TableError};
+use redb::{AccessGuard, Database, ReadableDatabase, ReadableTable, TableDefinition, TableError};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -70,12 +71,34 @@ impl Store {
         table: &Table<T>,
         keys: Range<String>,
     ) -> Result<Vec<(String, T)>> {
-        let mut found = Vec::new();
-        self.scan(table, keys, &mut |key, bytes| {
-            found.push((key.into(), serde_json::from_slice(bytes)?));
-            Ok(())
-        })?;
-        Ok(found)
+        self.first(table, keys, usize::MAX)
+    }
+
+    /// The first of those.
+    pub fn first<T: DeserializeOwned>(
+        &self,
+        table: &Table<T>,
+        keys: Range<String>,
+        limit: usize,
+    ) -> Result<Vec<(String, T)>> {
+        let Some(rows) = rows(&*self.database()?, table.0)? else { return Ok(Vec::new()) };
+        rows.range(keys.start.as_str()..keys.end.as_str())?.take(limit).map(parsed).collect()
+    }
+
+    /// The last of those, the very last first.
+    pub fn last<T: DeserializeOwned>(
+        &self,
+        table: &Table<T>,
+        keys: Range<String>,
+        limit: usize,
+    ) -> Result<Vec<(String, T)>> {
+        let Some(rows) = rows(&*self.database()?, table.0)? else { return Ok(Vec::new()) };
+        rows.range(keys.start.as_str()..keys.end.as_str())?.rev().take(limit).map(parsed).collect()
+    }
+
+    /// Fails as any other use would.
+    pub fn ensure_open(&self) -> Result<()> {
+        self.database().map(drop)
     }
 
     /// Like [`Self::range`], without copying or parsing.
@@ -120,6 +143,13 @@ impl Store {
     }
 
     fn open(&self) -> Result<Database> {
+        if !self.path.try_exists()? {
+            // A file that was cut off while it was being made could never be opened.
+            let draft = self.path.with_extension("draft");
+            std::fs::write(&draft, [])?;
+            drop(Database::create(&draft)?);
+            std::fs::rename(draft, &self.path)?;
+        }
         let database = redb::Builder::new().set_cache_size(CACHE_BYTES).create(&self.path)?;
         let found = match rows(&database, FORMAT.0)? {
             Some(rows) => rows.get("version")?.map(|it| serde_json::from_slice::<u32>(it.value())),
@@ -146,6 +176,13 @@ fn rows(
     }
 }
 
+type Row<'a> = (AccessGuard<'a, &'static str>, AccessGuard<'a, &'static [u8]>);
+
+fn parsed<T: DeserializeOwned>(row: redb::Result<Row>) -> Result<(String, T)> {
+    let (key, value) = row?;
+    Ok((key.value().into(), serde_json::from_slice(value.value())?))
+}
+
 fn commit(database: &Database, change: impl FnOnce(&Changes) -> Result<()>) -> Result<()> {
     let changes = Changes(database.begin_write()?);
     change(&changes)?;
@@ -163,6 +200,25 @@ impl Changes {
     pub fn put_bytes<T>(&self, table: &Table<T>, key: &str, value: &[u8]) -> Result<()> {
         self.0.open_table(table.0)?.insert(key, value)?;
         Ok(())
+    }
+
+    /// Many changes to one table, for less than each by itself. `None` removes a row.
+    pub fn apply<T>(&self, table: &Table<T>, rows: &[(String, Option<Vec<u8>>)]) -> Result<()> {
+        let mut table = self.0.open_table(table.0)?;
+        for (key, value) in rows {
+            match value {
+                Some(value) => table.insert(key.as_str(), value.as_slice())?,
+                None => table.remove(key.as_str())?,
+            };
+        }
+        Ok(())
+    }
+
+    pub fn remove_all<T>(&self, table: &Table<T>, keys: Range<String>) -> Result<()> {
+        Ok(self
+            .0
+            .open_table(table.0)?
+            .retain_in(keys.start.as_str()..keys.end.as_str(), |_, _| false)?)
     }
 
     pub fn remove<T>(&self, table: &Table<T>, key: &str) -> Result<()> {

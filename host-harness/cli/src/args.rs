@@ -130,7 +130,12 @@ pub enum Plugins {
         with_data: bool,
     },
     /// Switch a plugin on
-    Enable { name: String },
+    Enable {
+        name: String,
+        /// Accept what it asks for
+        #[arg(long)]
+        yes: bool,
+    },
     /// Switch a plugin off
     Disable { name: String },
 }

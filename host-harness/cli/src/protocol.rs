@@ -7,7 +7,7 @@ use std::fmt;
 use std::path::PathBuf;
 
 use anyhow::Result;
-use dsh_wasm_runtime::{Environment, Grant, Object, Progress, Want};
+use dsh_wasm_runtime::{Decision, Environment, Grant, Object, Progress, Want};
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -45,6 +45,10 @@ pub enum Request {
     Inspect {
         file: PathBuf,
     },
+    /// Answered by a [`Proposal`], if the user must agree to one.
+    InspectEnabling {
+        name: String,
+    },
     Install {
         file: PathBuf,
         sha256: String,
@@ -75,11 +79,14 @@ pub enum Request {
     },
     /// Cancels the call in flight, and has no reply of its own.
     Cancel,
+    /// Settles the last [`Reply::Question`], and has no reply of its own.
+    Decide(Decision),
     /// Answered by the page's origin. The owner listens until the front end leaves.
     Serve {
         port: u16,
         token: String,
         workspace: Option<PathBuf>,
+        folder: PathBuf,
     },
     /// Has no reply: from here on the connection speaks MCP.
     Mcp {
@@ -90,6 +97,7 @@ pub enum Request {
 #[derive(Deserialize, Serialize)]
 pub enum Reply {
     Progress(Progress),
+    Question(String),
     Done(Value),
     Failed { message: String, usage: bool },
 }

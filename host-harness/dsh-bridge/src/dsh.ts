@@ -14,8 +14,23 @@ export interface Agent {
 }
 
 export interface Execution {
+  callId: string;
+  rootCallId?: string;
+  token?: unknown;
   agent?: Agent;
   signal: AbortSignal;
+}
+
+export interface ToolResult {
+  isError: boolean;
+  value?: unknown;
+  error?: { message: string; info?: { code: string } };
+}
+
+interface Chunk {
+  type: string;
+  text?: string;
+  reason?: { kind: string; failure?: { code: string; message: string } };
 }
 
 export interface ToolDefinition<Value> {
@@ -58,6 +73,14 @@ export interface Row {
 export type Handler = (request: IncomingMessage, response: ServerResponse) => void;
 
 export interface Services {
+  agentDefaultModel: { currentSelection: () => { provider: string; model: string } };
+  agents: { get: (id: string) => Agent | undefined; list: () => Agent[]; roots: () => Agent[] };
+  approval: {
+    effectivePolicy: (session: Session) => string;
+    request: (
+      request: object,
+    ) => Promise<"allowed-once" | "rejected" | "cancelled" | "unavailable">;
+  };
   attachments: { saveImage: (image: { data: Uint8Array; mediaType: string }) => Promise<object> };
   commands: {
     register: (command: {
@@ -80,7 +103,17 @@ export interface Services {
       run: () => { cancel: (reason?: string) => void; done: Promise<JobOutcome> };
     }) => string;
   };
+  llm: {
+    listProviders: () => { id: string }[];
+    listModels: (provider: string) => Promise<{ provider: string; id: string; name: string }[]>;
+    resolveModelInfo: (
+      provider: string,
+      model: string,
+    ) => Promise<{ reasoning?: { efforts: { id: string }[] } }>;
+    stream: (options: object) => AsyncIterable<Chunk>;
+  };
   loader: { entries: () => Iterable<Row>; await: () => Promise<void> };
+  sandboxPolicy: { resolve: (request: { session: Session }) => { mode: string } };
   settings:
     | { configure: (presentation: { auto: boolean }, owner: unknown) => Disposer }
     | {
@@ -97,6 +130,7 @@ export interface Services {
       content: string;
     }) => Disposer;
   };
+  subagents: { drainChildren?: (parent: Agent, ids: string[]) => Promise<void> };
   subprocess: {
     spawn: (program: { argv: string[]; cwd: string; graceMs: number; stdio: object }) => Child;
   };
@@ -104,7 +138,15 @@ export interface Services {
     section: (section: { name: string; order: number; text: string }) => Disposer;
     variable: (name: string, value: () => string) => Disposer;
   };
-  tools: { register: <Value>(tool: ToolDefinition<Value>) => Disposer };
+  tools: {
+    register: <Value>(tool: ToolDefinition<Value>) => Disposer;
+    schemas: (
+      agent: Agent,
+    ) => Pick<ToolDefinition<unknown>, "name" | "description" | "parameters">[];
+    execute: (
+      call: Execution & { name: string; arguments: unknown; parent?: unknown },
+    ) => Promise<ToolResult>;
+  };
   webServer: {
     port: number;
     protocol?: string;

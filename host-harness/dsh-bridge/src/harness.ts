@@ -5,7 +5,7 @@ import { createInterface } from "node:readline";
 import { text } from "node:stream/consumers";
 import { fileURLToPath } from "node:url";
 import type { Child, Context } from "./dsh";
-import type { Asked, Messages, State, Told } from "./types";
+import type { Asked, Cause, Messages, Piece, State, Told, Wanted } from "./types";
 
 const MAX_RESTARTS = 3;
 const RESTART_WINDOW_MS = 60_000;
@@ -13,6 +13,22 @@ const GRACE_MS = 3000;
 
 /** The harness ended before it answered. */
 export class Lost extends Error {}
+
+/** Why DSH cannot do what a plugin wants. */
+export class Refusal extends Error {
+  constructor(
+    readonly kind: Lowercase<Cause>,
+    readonly code: string,
+    message: string,
+  ) {
+    super(message);
+  }
+}
+
+/** Answers JSON, after any number of parts. */
+type Serve = (wanted: Wanted, signal: AbortSignal, send: (json: string) => void) => Promise<string>;
+
+const CAUSES = { absent: "Absent", denied: "Denied", failed: "Failed", lost: "Lost" } as const;
 
 interface Pending {
   resolve: (value: never) => void;
@@ -27,6 +43,7 @@ export class Harness {
   /** Counts the starts, since a new process has forgotten what it was told. */
   generation = 0;
   readonly listeners = new Set<() => void>();
+  serve?: Serve;
 
   private child?: Child;
   private started?: Promise<void>;
@@ -34,6 +51,7 @@ export class Harness {
   private isClosed = false;
   private lastId = 0;
   private readonly pending = new Map<number, Pending>();
+  private readonly serving = new Map<number, AbortController>();
 
   constructor(
     private readonly ctx: Context<"subprocess">,
@@ -108,11 +126,35 @@ export class Harness {
     if (this.isClosed) return;
     if (told.kind === "answer") return this.pending.get(told.id)?.resolve(told.value as never);
     if (told.kind === "failure") return this.pending.get(told.id)?.reject(new Error(told.message));
+    if (told.kind === "want") {
+      this.lend(told.id, told.wanted);
+      return;
+    }
+    if (told.kind === "withdraw") return this.serving.get(told.id)?.abort();
     [this.state, this.failure] = [told.state, undefined];
     this.listeners.forEach((listener) => listener());
   }
 
+  private lend(to: number, wanted: Wanted) {
+    const [{ generation }, withdrawn] = [this, new AbortController()];
+    const reply = (piece: Piece) => {
+      if (generation !== this.generation) return;
+      if (piece.kind !== "part") this.serving.delete(to);
+      this.tell({ method: "reply", to, piece });
+    };
+    this.serving.set(to, withdrawn);
+    this.serve?.(wanted, withdrawn.signal, (json) => reply({ kind: "part", json })).then(
+      (json) => reply({ kind: "last", json }),
+      (error: unknown) => {
+        const { kind, code } =
+          error instanceof Refusal ? error : ({ kind: "failed", code: "HOST_FAILED" } as const);
+        reply({ kind: "failure", cause: CAUSES[kind], code, message: (error as Error).message });
+      },
+    );
+  }
+
   private async ended(reason: string) {
+    this.serving.clear();
     [this.child, this.started] = [undefined, undefined];
     this.failure = `The dsh-wasm harness is not running. ${reason}`;
     this.pending.forEach(({ reject }) => reject(new Lost(this.failure)));

@@ -7,8 +7,10 @@ import { lendCredentials } from "./credentials";
 import type { Context } from "./dsh";
 import { offerGuidance } from "./guidance";
 import { Harness } from "./harness";
+import { NestedCalls } from "./nested";
 import { Offers } from "./offers";
 import { serveRoutes } from "./routes";
+import { lendServices } from "./services";
 import { type Values, adoptSettings, values } from "./settings";
 import { offerStatus } from "./status";
 import { offerTools } from "./tools";
@@ -35,8 +37,12 @@ export async function apply(ctx: Context<"tools" | "subprocess">, config: Config
   const offers = new Offers(ctx, harness);
   const adopted = adoptSettings(ctx, offers, home, () => config.settings.get());
   const lent = lendCredentials(ctx, offers);
-  const prepared = () => adopted().then(lent);
-  offerTools(ctx, offers, { prepared, origin: serveRoutes(ctx, offers) });
+  const nested = new NestedCalls(ctx, (name) =>
+    offers.plugins.some(({ tools }) => tools.some((it) => it.name === name)),
+  );
+  const announce = lendServices(ctx, harness, nested);
+  const prepared = () => adopted().then(lent).then(announce);
+  offerTools(ctx, offers, { prepared, nested, origin: serveRoutes(ctx, offers) });
   offerGuidance(ctx, offers);
   offerStatus(ctx, offers);
 

@@ -1,7 +1,9 @@
 // The plugins' tools as DSH's.
 import type { Context, Execution, Session } from "./dsh";
 import { startJob } from "./jobs";
+import { type NestedCalls, exactJson } from "./nested";
 import type { Offers } from "./offers";
+import { workspaceOf } from "./services";
 import type { Called, OfferedTool } from "./types";
 
 /** What DSH keeps of a call. `structured` goes to the card. */
@@ -16,6 +18,7 @@ interface Surroundings {
   prepared: () => Promise<unknown>;
   /** Where people reach DSH's page, if it has one. */
   origin: () => string | undefined;
+  nested: NestedCalls;
 }
 
 export function offerTools(ctx: Context<"tools">, offers: Offers, around: Surroundings) {
@@ -25,21 +28,26 @@ export function offerTools(ctx: Context<"tools">, offers: Offers, around: Surrou
   );
 
   const execute = async (tool: OfferedTool, given: unknown, execution: Execution) => {
-    const session = execution.agent?.session;
+    const [{ agent, callId }, nested] = [execution, around.nested.open.get(execution.callId)];
+    const session = agent?.session;
+    if (agent && !nested) around.nested.parents.set(agent, execution);
     const call = async (name: string, json: string, cancel?: AbortSignal) => {
       await harness.start().then(around.prepared);
       const caller = {
         conversation: session?.header.id,
         parent: session?.header.parentSession,
-        workspace: session && (ctx.get("workingDirectory")?.get(session) ?? session.header.cwd),
+        workspace: agent && workspaceOf(ctx, agent),
+        callId,
         origin: around.origin(),
       };
       return harness.ask({ method: "call", tool: name, arguments: json, ...caller }, cancel);
     };
-    const json = exactJson(given);
+    const json = nested?.arguments ?? exactJson(given);
     const called = await untilDisposed(execution.signal, (cancel) => call(tool.name, json, cancel));
-    const job = called.followUp && startJob(ctx, execution, tool.plugin, called.followUp, call);
-    return toValue(ctx, called, job ?? undefined);
+    if (nested) nested.called = called;
+    const job =
+      !nested && called.followUp && startJob(ctx, execution, tool.plugin, called.followUp, call);
+    return toValue(ctx, called, job || undefined);
   };
 
   offers.keep(
@@ -78,17 +86,6 @@ function untilDisposed<T>(signal: AbortSignal, work: (cancel: AbortSignal) => Pr
     void work(cancel.signal)
       .then(resolve, reject)
       .finally(() => signal.removeEventListener("abort", onAbort));
-  });
-}
-
-/** DSH has rounded such integers by now, and another seed would silently give another picture. */
-function exactJson(given: unknown): string {
-  return JSON.stringify(given, (key, value: unknown) => {
-    if (typeof value !== "number" || Math.abs(value) < 2 ** 53 || Math.abs(value) > 2 ** 64)
-      return value;
-    throw new Error(
-      `DSH rounds integers from 2^53. Call again with \`${key}\` as text, in quotes.`,
-    );
   });
 }
 

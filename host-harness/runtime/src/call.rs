@@ -7,11 +7,18 @@ use anyhow::{Result, ensure};
 use futures::future::BoxFuture;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use tokio::sync::watch;
+use tokio::sync::{mpsc, oneshot, watch};
 use tokio_util::sync::CancellationToken;
 
+use crate::bindings::dsh_wasm::plugin::principals;
 use crate::bindings::exports::dsh_wasm::plugin::tools as wit;
-use crate::{Context, FollowUp, Home, Image, Location, Object, Plugin, SharedFile, Workspace};
+use crate::services::Principal;
+use crate::{
+    Context, Decision, FollowUp, Home, Image, Location, Object, Plugin, Services, SharedFile,
+    Workspace,
+};
+
+const MAX_QUESTION_BYTES: usize = 8000;
 
 /// The services that a front end lends to a call.
 pub trait Caller: Send + Sync {
@@ -38,6 +45,40 @@ pub struct Call {
     /// Only for an explicit cancel, never for a caller that went away.
     pub cancel: CancellationToken,
     pub progress: watch::Sender<Progress>,
+    /// For a front end that can ask a person.
+    pub questions: Option<mpsc::UnboundedSender<Question>>,
+    /// Its conversation is one of DSH's, and not the local user's.
+    pub is_in_dsh: bool,
+}
+
+impl Call {
+    pub fn new(context: Context, caller: Arc<dyn Caller>, cancel: CancellationToken) -> Self {
+        Self {
+            context,
+            caller,
+            cancel,
+            progress: Default::default(),
+            questions: None,
+            is_in_dsh: false,
+        }
+    }
+}
+
+/// A plugin's question to a person. Dropping it says that nobody can be asked.
+pub struct Question {
+    pub text: String,
+    answer: oneshot::Sender<Decision>,
+}
+
+impl Question {
+    pub fn settle(self, decision: Decision) {
+        // The plugin may have stopped waiting.
+        let _ = self.answer.send(decision);
+    }
+
+    pub async fn withdrawn(&mut self) {
+        self.answer.closed().await;
+    }
 }
 
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
@@ -50,6 +91,8 @@ pub struct Progress {
 #[derive(Default)]
 pub struct Output {
     pub failed: bool,
+    /// It failed without the plugin having answered, so it may have had its effect.
+    pub is_cut_off: bool,
     pub text: String,
     pub images: Vec<Image>,
     pub structured: Option<Object>,
@@ -68,7 +111,7 @@ impl TryFrom<wit::Output> for Output {
     fn try_from(output: wit::Output) -> Result<Self, Self::Error> {
         let wit::Output { failed, text, images, structured, follow_up } = output;
         let structured = structured.as_deref().map(serde_json::from_str).transpose()?;
-        Ok(Self { failed, text, images, structured, follow_up })
+        Ok(Self { failed, is_cut_off: false, text, images, structured, follow_up })
     }
 }
 
@@ -83,6 +126,44 @@ pub struct OpenCall {
 }
 
 impl OpenCall {
+    pub(crate) async fn principal(&self) -> Result<principals::Principal> {
+        self.ensure_open()?;
+        let (manifest, Call { context, caller, is_in_dsh, .. }) =
+            (self.plugin.manifest(), &*self.call);
+        ensure!(
+            manifest.services() != Services::empty(),
+            "The plugin's manifest asks for no service."
+        );
+        // Later paths are not typed by a person, so they stay inside the folder.
+        let workspace = caller.workspace().await.map(|it| it.roots().to_vec()).unwrap_or_default();
+        let principal = Principal {
+            conversation: context.conversation.clone().filter(|_| *is_in_dsh),
+            workspace,
+            is_ticket_only: *is_in_dsh && context.conversation.is_none(),
+        };
+        self.plugin.code().runtime.signer.issue(&manifest.name, &principal)
+    }
+
+    pub(crate) async fn approve(&self, text: &str) -> Decision {
+        let manifest = self.plugin.manifest();
+        let text = text[..text.floor_char_boundary(MAX_QUESTION_BYTES)]
+            .replace(|it: char| it.is_control() && it != '\n', " ");
+        let (answer, answered) = oneshot::channel();
+        let asker = self.call.questions.as_ref().filter(|_| {
+            manifest.services().contains(Services::APPROVAL) && self.ensure_open().is_ok()
+        });
+        if asker.is_none_or(|it| {
+            it.send(Question { text: format!("{}: {text}", manifest.name), answer }).is_err()
+        }) {
+            return Decision::Unavailable;
+        }
+        self.call
+            .cancel
+            .run_until_cancelled(answered)
+            .await
+            .map_or(Decision::Cancelled, |it| it.unwrap_or(Decision::Unavailable))
+    }
+
     pub(crate) async fn read_file(
         &self,
         path: &str,

@@ -8,11 +8,13 @@ use std::thread;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
+use tokio::runtime::Handle;
 use tokio::sync::Semaphore;
 use wasmtime::component::{Component, HasSelf, Linker};
 use wasmtime::{Config, Engine};
 
 use crate::sandbox::{Code, Sandbox};
+use crate::services::{Providers, Signer};
 use crate::{Activity, Credentials, Home, Limits, Plugin, bindings, wasi};
 
 pub const CONTRACT: &str = "dsh-wasm:plugin@0.1.0";
@@ -25,6 +27,10 @@ pub struct Runtime {
     pub home: Home,
     pub activity: Activity,
     pub credentials: Credentials,
+    pub providers: Providers,
+    pub(crate) signer: Signer,
+    /// The threads of whoever made this, which outlive every instance.
+    pub(crate) threads: Handle,
     pub(crate) limits: Limits,
     /// One permit a core, which also bounds the memory of offloaded tasks.
     pub(crate) offload_slots: Semaphore,
@@ -50,7 +56,19 @@ impl Runtime {
             }
         })?;
         let offload_slots = Semaphore::new(thread::available_parallelism().map_or(2, usize::from));
-        Ok(Arc::new(Self { home, activity, credentials, limits, offload_slots, linker }))
+        let (providers, signer, threads) =
+            (Providers::default(), Signer::new(&home), Handle::current());
+        Ok(Arc::new(Self {
+            home,
+            activity,
+            credentials,
+            providers,
+            signer,
+            threads,
+            limits,
+            offload_slots,
+            linker,
+        }))
     }
 
     /// Where the component with this SHA-256 is kept once [`compile`] has run.

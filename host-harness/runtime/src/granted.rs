@@ -5,6 +5,8 @@ use std::fmt;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::wants::Service;
+
 #[derive(Deserialize, Serialize, JsonSchema)]
 #[serde(tag = "kind", rename_all = "lowercase")]
 pub enum Grant {
@@ -12,6 +14,7 @@ pub enum Grant {
     Directory { path: String, writable: bool },
     Reveal,
     Secret { variable: Variable },
+    Service { service: Service },
 }
 
 /// An environment variable.
@@ -36,6 +39,7 @@ impl fmt::Display for Grant {
                 write!(formatter, "may read and write {path}")
             }
             Self::Directory { path, .. } => write!(formatter, "may read {path}"),
+            Self::Service { service } => write!(formatter, "may {service}"),
             Self::Reveal => write!(formatter, "may show its folders in the file manager"),
             Self::Secret { variable: Variable { name, is_set } } => {
                 write!(

@@ -9,6 +9,7 @@ use serde_json::Value;
 
 use crate::credentials::Scheme;
 use crate::granted::Variable;
+use crate::wants::Service;
 use crate::{Credentials, Grant, Manifest, Object, Origin};
 
 /// The folder that holds the harness's own files and each plugin's data.
@@ -55,6 +56,7 @@ pub struct Grants {
     /// For each directory that has a fallback, the folder in use, by its key in `/config`.
     pub folders_in_use: BTreeMap<String, PathBuf>,
     reveals_folders: bool,
+    services: Vec<Service>,
 }
 
 #[derive(Clone, Debug)]
@@ -84,7 +86,11 @@ impl Grants {
         let named = |key: &str| format!("{}.{key}", manifest.name);
         let folder = |key: &str| directory(text(key), home).with_context(|| named(key));
         let wanted = &manifest.capabilities;
-        let mut grants = Self { reveals_folders: wanted.reveals_folders, ..Self::default() };
+        let mut grants = Self {
+            reveals_folders: wanted.reveals_folders,
+            services: Service::among(wanted.services).collect(),
+            ..Self::default()
+        };
 
         for grant in wanted.origins.iter().filter(|grant| !text(&grant.setting).is_empty()) {
             let origin =
@@ -124,6 +130,19 @@ impl Grants {
             }));
         }
         Ok(grants)
+    }
+
+    /// Nothing but one server, which gets the key in `variable`.
+    pub(crate) fn bearer(url: &str, variable: &str) -> Result<Self> {
+        let credential = Some(CredentialGrant {
+            name: String::new(),
+            variable: variable.into(),
+            scheme: Scheme::Bearer,
+        });
+        Ok(Self {
+            origins: vec![OriginGrant { origin: Origin::parse(url)?, credential }],
+            ..Self::default()
+        })
     }
 
     /// Nothing but its own folder.
@@ -182,6 +201,7 @@ impl Grants {
             .chain(directories)
             .chain(self.reveals_folders.then_some(Grant::Reveal))
             .chain(secrets)
+            .chain(self.services.iter().map(|&service| Grant::Service { service }))
             .collect()
     }
 }

@@ -19,12 +19,15 @@ use crate::{Busy, Location, Progress, SharedFile};
 
 const MAX_MESSAGE_BYTES: usize = 2000;
 
-type Host = HasSelf<Sandbox>;
+pub(crate) type Host = HasSelf<Sandbox>;
 
 /// The `job` resource.
 pub struct Job(Busy);
 
-fn get<T, R: Clone + 'static>(accessor: &Accessor<T, Host>, handle: &Resource<R>) -> Result<R> {
+pub(crate) fn get<T, R: Clone + 'static>(
+    accessor: &Accessor<T, Host>,
+    handle: &Resource<R>,
+) -> Result<R> {
     accessor.with(|mut access| Ok(access.get().table.get(handle)?.clone()))
 }
 
@@ -32,7 +35,7 @@ fn one_line(text: &str) -> String {
     text[..text.floor_char_boundary(MAX_MESSAGE_BYTES)].replace(char::is_control, " ")
 }
 
-fn to_text(error: anyhow::Error) -> String {
+pub(crate) fn to_text(error: anyhow::Error) -> String {
     format!("{error:#}")
 }
 
@@ -63,6 +66,21 @@ impl<T> calls::HostCallWithStore<T> for Host {
     async fn cancelled(accessor: &Accessor<T, Self>, call: Resource<OpenCall>) -> Result<()> {
         get(accessor, &call)?.call.cancel.cancelled().await;
         Ok(())
+    }
+
+    async fn principal(
+        accessor: &Accessor<T, Self>,
+        call: Resource<OpenCall>,
+    ) -> Result<Result<calls::Principal, String>> {
+        Ok(get(accessor, &call)?.principal().await.map_err(to_text))
+    }
+
+    async fn approve(
+        accessor: &Accessor<T, Self>,
+        call: Resource<OpenCall>,
+        question: String,
+    ) -> Result<calls::Decision> {
+        Ok(get(accessor, &call)?.approve(&question).await)
     }
 
     async fn read_file(
@@ -103,7 +121,7 @@ impl jobs::Host for Sandbox {}
 
 impl jobs::HostJob for Sandbox {
     fn new(&mut self, label: String) -> Result<Resource<Job>> {
-        ensure!(self.name.is_some(), "only a running plugin can hold a job");
+        ensure!(self.manifest.is_some(), "only a running plugin can hold a job");
         Ok(self.table.push(Job(self.code.runtime.activity.begin(one_line(&label))))?)
     }
 
@@ -148,7 +166,8 @@ impl secrets::Host for Sandbox {
 
 impl log::Host for Sandbox {
     fn write(&mut self, level: Level, message: String) -> Result<()> {
-        let (plugin, message) = (self.name.as_deref(), one_line(&message));
+        let (plugin, message) =
+            (self.manifest.as_ref().map(|it| it.name.as_str()), one_line(&message));
         match level {
             Level::Debug => tracing::debug!(plugin, "{message}"),
             Level::Info => tracing::info!(plugin, "{message}"),
@@ -170,7 +189,7 @@ impl<T> offload::HostWithStore<T> for Host {
         bytes: Resource<Blob>,
     ) -> Result<Result<(String, Resource<Blob>), String>> {
         let (code, running) =
-            accessor.with(|mut it| (it.get().code.clone(), it.get().name.is_some()));
+            accessor.with(|mut it| (it.get().code.clone(), it.get().manifest.is_some()));
         ensure!(running, "only a running plugin can offload");
         let bytes = accessor.with(|mut access| access.get().take_blob(bytes))?;
         match code.offload(name, Payload { json, bytes }).await {

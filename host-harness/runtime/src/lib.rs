@@ -14,6 +14,7 @@ mod granted;
 mod grants;
 mod imports;
 mod instance;
+mod key;
 mod limits;
 mod manifest;
 mod network;
@@ -21,6 +22,7 @@ mod origin;
 mod plugin;
 mod sandbox;
 mod schema;
+pub mod services;
 mod verify;
 mod wants;
 mod wasi;
@@ -29,14 +31,18 @@ mod workspace;
 
 pub use activity::{Activity, Busy};
 pub use bindings::dsh_wasm::plugin::calls::{Audience, Context, Location, SharedFile};
+pub use bindings::dsh_wasm::plugin::model::{ListedModel, ModelRequest};
+pub use bindings::dsh_wasm::plugin::principals::{Cause, Decision, Failure};
+pub use bindings::dsh_wasm::plugin::toolbox::ListedTool;
 pub use bindings::exports::dsh_wasm::plugin::lifecycle::Finding;
-pub use bindings::exports::dsh_wasm::plugin::manifest::{Effects, Skill};
+pub use bindings::exports::dsh_wasm::plugin::manifest::{Effects, Services, Skill};
 pub use bindings::exports::dsh_wasm::plugin::tools::{FollowUp, Image, ToolCall};
-pub use call::{Call, Caller, Output, Progress};
+pub use call::{Call, Caller, Output, Progress, Question};
 pub use credentials::{Credentials, Environment, Lease};
 pub use engine::{CONTRACT, Runtime, compile};
 pub use granted::Grant;
 pub use grants::{Grants, Home};
+pub use key::{Key, random_token};
 pub use limits::Limits;
 pub use manifest::{Manifest, Tool};
 pub use origin::Origin;
@@ -56,6 +62,9 @@ mod bindings {
             "dsh-wasm:plugin/blobs.blob": crate::blob::Blob,
             "dsh-wasm:plugin/calls.call": crate::call::OpenCall,
             "dsh-wasm:plugin/jobs.job": crate::imports::Job,
+            "dsh-wasm:plugin/model": crate::services::bindings::dsh_wasm::plugin::model,
+            "dsh-wasm:plugin/principals": crate::services::bindings::dsh_wasm::plugin::principals,
+            "dsh-wasm:plugin/toolbox": crate::services::bindings::dsh_wasm::plugin::toolbox,
             "dsh-wasm:plugin/websocket.socket": crate::websocket::Socket,
         },
     });

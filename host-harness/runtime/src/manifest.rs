@@ -7,7 +7,7 @@ use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 
 use crate::bindings::exports::dsh_wasm::plugin::manifest as wit;
-use crate::{Effects, Object, Schema, Skill, Want};
+use crate::{Effects, Object, Schema, Services, Skill, Want};
 
 pub struct Manifest {
     pub name: String,
@@ -40,6 +40,10 @@ impl Manifest {
                 .with_context(|| format!("the arguments of {}", tool.name))?;
         }
         self.settings.check(self.defaults()?, "").map(drop).context("the default settings")
+    }
+
+    pub fn services(&self) -> Services {
+        self.capabilities.services
     }
 
     pub fn defaults(&self) -> Result<Object> {

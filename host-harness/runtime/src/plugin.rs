@@ -29,12 +29,14 @@ const CALL_GRACE: Duration = Duration::from_secs(30);
 const MAX_CRASHES: usize = 3;
 const CRASH_WINDOW: Duration = Duration::from_secs(60);
 
+const TICKET: &str = "dsh-wasm-ticket";
+
 #[derive(Clone)]
 pub struct Plugin(Arc<Inner>);
 
 struct Inner {
     code: Code,
-    manifest: Manifest,
+    manifest: Arc<Manifest>,
     grants: watch::Sender<Grants>,
     /// Locked while an instance starts or stops, so that there is never more than one.
     state: tokio::sync::Mutex<State>,
@@ -52,7 +54,7 @@ impl Plugin {
         let state = State { settings: Err("it has no settings yet".into()), instance: None }.into();
         Self(Arc::new(Inner {
             code,
-            manifest,
+            manifest: manifest.into(),
             grants: Default::default(),
             state,
             crashes: Mutex::default(),
@@ -152,8 +154,11 @@ impl Plugin {
             })
         });
         let output = timeout(tool.time_limit.saturating_add(CALL_GRACE), invoked).await;
-        let output = output
-            .map_err(|_| anyhow!("{} did not answer within {:?}.", tool.name, tool.time_limit))??;
+        let late = |_| Err(anyhow!("{} did not answer within {:?}.", tool.name, tool.time_limit));
+        let output = match output.unwrap_or_else(late) {
+            Ok(output) => output,
+            Err(error) => return Ok(Output { is_cut_off: true, ..error.into() }),
+        };
         let is_own = |call: &ToolCall| self.manifest().tools.iter().any(|it| it.name == call.tool);
         ensure!(
             output.follow_up.iter().all(|it| is_own(&it.wait) && is_own(&it.cancel)),
@@ -163,9 +168,19 @@ impl Plugin {
     }
 
     /// Passes a request, without its prefix, to the plugin's routes. No login passes either way.
+    /// A [`crate::services::Principal`] among its extensions says whom it comes from.
     pub async fn handle(&self, mut request: Request<Body>) -> Result<Response<Body>> {
         request.headers_mut().remove(AUTHORIZATION);
         request.headers_mut().remove(COOKIE);
+        request.headers_mut().remove(TICKET);
+        if let Some(principal) = request
+            .extensions()
+            .get()
+            .filter(|_| self.manifest().services() != crate::Services::empty())
+        {
+            let ticket = self.0.code.runtime.signer.issue(&self.manifest().name, principal)?.token;
+            request.headers_mut().insert(TICKET, ticket.parse()?);
+        }
         let instance = self.instance().await?;
         let handled = instance
             .run(|guest| wasi::handle(&guest.exports.routes, guest.accessor, request).boxed());
@@ -237,7 +252,7 @@ impl Plugin {
         let Inner { code, manifest, grants, .. } = &*self.0;
         let granted = opened.open_directories()?;
         let network = Network::new(grants.subscribe(), code.runtime.credentials.clone());
-        let mut store = code.store(Some(manifest.name.clone()), &granted, network)?;
+        let mut store = code.store(Some(manifest.clone()), &granted, network)?;
         if manifest.capabilities.reveals_folders {
             store.data_mut().file_manager = FileManager::new(&granted);
         }

@@ -13,7 +13,7 @@ use crate::grants::DirectoryGrant;
 use crate::limits::{Limiter, OutOfMemory};
 use crate::network::Network;
 use crate::wasi::{self, Wasi};
-use crate::{Runtime, bindings};
+use crate::{Manifest, Runtime, bindings};
 
 /// Open files, requests, sockets and jobs of one instance. Each takes memory outside its cap.
 const MAX_RESOURCES: usize = 100_000;
@@ -28,8 +28,8 @@ pub(crate) struct Code {
 
 pub(crate) struct Sandbox {
     pub code: Code,
-    /// The plugin's name. A throwaway instance has none, and may neither offload nor hold jobs.
-    pub name: Option<String>,
+    /// A throwaway instance has none, and may neither offload, hold jobs nor use services.
+    pub manifest: Option<Arc<Manifest>>,
     pub table: ResourceTable,
     pub wasi: Wasi,
     pub network: Network,
@@ -53,7 +53,7 @@ impl Code {
 
     pub fn store(
         &self,
-        name: Option<String>,
+        manifest: Option<Arc<Manifest>>,
         directories: &[DirectoryGrant],
         network: Network,
     ) -> Result<Store<Sandbox>> {
@@ -62,7 +62,7 @@ impl Code {
         let (wasi, limiter) = (Wasi::new(directories)?, Limiter::new(self.runtime.limits));
         let sandbox = Sandbox {
             code: self.clone(),
-            name,
+            manifest,
             table,
             wasi,
             network,

@@ -7,7 +7,7 @@ use anyhow::{Context, Result, ensure};
 use tokio::time::timeout;
 
 use crate::plugin::STOP_GRACE;
-use crate::{Grants, Plugin};
+use crate::{Grants, Plugin, Services};
 
 impl Plugin {
     /// The interfaces that it imports although nothing in its manifest would grant them.
@@ -18,6 +18,8 @@ impl Plugin {
             ("dsh-wasm:plugin/websocket@", !asked.origins.is_empty()),
             ("dsh-wasm:plugin/secrets@", !asked.secrets.is_empty()),
             ("dsh-wasm:plugin/folders@", asked.reveals_folders),
+            ("dsh-wasm:plugin/toolbox@", asked.services.contains(Services::TOOLS)),
+            ("dsh-wasm:plugin/model@", asked.services.contains(Services::MODEL)),
             ("wasi:sockets/", false),
         ];
         let shape = component.component_type();

@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::{Manifest, Object};
+use crate::{Manifest, Object, Services};
 
 #[derive(Clone, Debug, Deserialize, JsonSchema, PartialEq, Serialize)]
 #[serde(tag = "kind", rename_all = "lowercase")]
@@ -19,6 +19,43 @@ pub enum Want {
     Secret(Followed),
     Reveal,
     Instruct,
+    Service {
+        service: Service,
+    },
+}
+
+/// What the host does for a plugin, for people.
+#[derive(Clone, Copy, Debug, Deserialize, JsonSchema, PartialEq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Service {
+    Tools,
+    Model,
+    Approval,
+}
+
+impl Service {
+    pub(crate) fn among(services: Services) -> impl Iterator<Item = Self> {
+        let all = [
+            (Services::TOOLS, Self::Tools),
+            (Services::MODEL, Self::Model),
+            (Services::APPROVAL, Self::Approval),
+        ];
+        all.into_iter()
+            .filter(move |(flag, _)| services.contains(*flag))
+            .map(|(_, service)| service)
+    }
+}
+
+impl fmt::Display for Service {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        formatter.write_str(match self {
+            Self::Tools => {
+                "call your other tools, which in DSH include its shell, as DSH's policy allows"
+            }
+            Self::Model => "use your model, at your cost",
+            Self::Approval => "ask you for approval",
+        })
+    }
 }
 
 /// The setting that a grant follows. A plugin chooses the default, so that is part of what it asks for.
@@ -54,6 +91,7 @@ impl Manifest {
         }
         wants.extend(asked.secrets.iter().map(followed).map(Want::Secret));
         wants.extend(asked.reveals_folders.then_some(Want::Reveal));
+        wants.extend(Service::among(asked.services).map(|service| Want::Service { service }));
         wants.extend(self.instructions.is_some().then_some(Want::Instruct));
         wants
     }
@@ -67,7 +105,7 @@ impl Want {
             | Self::Read(it)
             | Self::Write(it)
             | Self::Secret(it) => Some(&it.setting),
-            Self::Reveal | Self::Instruct => None,
+            Self::Reveal | Self::Instruct | Self::Service { .. } => None,
         }
     }
 }
@@ -81,6 +119,7 @@ impl fmt::Display for Want {
             Self::Write(it) => write!(formatter, "read, change and delete in the folder {it}"),
             Self::Secret(it) => write!(formatter, "read the secret in the variable {it}"),
             Self::Reveal => write!(formatter, "show its folders in the file manager"),
+            Self::Service { service } => write!(formatter, "{service}"),
             Self::Instruct => write!(formatter, "add text to every conversation"),
         }
     }

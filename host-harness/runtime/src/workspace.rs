@@ -16,6 +16,13 @@ pub enum Workspace {
 }
 
 impl Workspace {
+    pub(crate) fn roots(&self) -> &[PathBuf] {
+        match self {
+            Self::Typed(folder) => std::slice::from_ref(folder),
+            Self::Roots(roots) => roots,
+        }
+    }
+
     pub(crate) async fn read(&self, path: &Path, max_bytes: u64, home: &Home) -> Result<Vec<u8>> {
         let shown = path.display();
         let real = self.resolve(path)?;
@@ -33,13 +40,7 @@ impl Workspace {
 
     /// The real place for a new file or folder. A relative path starts from the first root.
     pub(crate) fn destination(&self, path: &Path, home: &Home) -> Result<PathBuf> {
-        let (shown, roots) = (
-            path.display(),
-            match self {
-                Self::Typed(folder) => std::slice::from_ref(folder),
-                Self::Roots(roots) => roots,
-            },
-        );
+        let (shown, roots) = (path.display(), self.roots());
         let is_inside = |real: &PathBuf| {
             matches!(self, Self::Typed(_))
                 || roots.iter().filter_map(|it| real_path(it)).any(|root| real.starts_with(root))

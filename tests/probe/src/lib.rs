@@ -1,7 +1,9 @@
 //! A plugin for tests. It does what it is told, so that they can see what the sandbox stops.
 
 use std::cell::{Cell, RefCell};
+use std::fs::File;
 use std::hint::black_box;
+use std::io::Write;
 use std::time::Duration;
 
 use dsh_wasm_sdk::http::{self, Method, Request, Response, Timeouts};
@@ -91,6 +93,13 @@ impl Probe {
                 .await;
                 Ok(if slept.is_some() { "slept" } else { "cancelled" }.into())
             }
+            "append" => append(target),
+            "append-slowly" => {
+                append(target)?;
+                let is_cancelled =
+                    task::timeout(Duration::from_secs(50), call.cancelled()).await.is_some();
+                append(if is_cancelled { "cancelled" } else { "slept" })
+            }
             "named" => Ok(String::from_utf8(call.read_file(target, 1000).await?.read(0, 1000))?),
             "unnamed" => Ok(String::from_utf8(
                 call.read_file(&format!("{target}.txt"), 1000).await?.read(0, 1000),
@@ -125,6 +134,15 @@ impl Probe {
         response.headers_mut().insert(http::header::ACCESS_CONTROL_ALLOW_ORIGIN, "*".parse()?);
         Ok(response)
     }
+}
+
+fn append(line: &str) -> Result<String> {
+    File::options()
+        .create(true)
+        .append(true)
+        .open("/data/ledger")?
+        .write_all(format!("{line}\n").as_bytes())?;
+    Ok("appended".into())
 }
 
 async fn fetch(method: Method, url: &str) -> Result<String> {

@@ -1,6 +1,6 @@
 import { LoaderCircle, Sparkles } from "lucide-react";
 import type { ReactNode } from "react";
-import type { CardProps } from "../../contract";
+import type { CardProps, SlotProps } from "../../contract";
 import { count, formatDuration } from "../../ui/format";
 import { useText } from "../../ui/language";
 import { Badge, Notice, type Tone } from "../../ui/States";
@@ -50,7 +50,7 @@ function Underway({ argumentsText }: CardProps) {
   );
 }
 
-function Finished({ argumentsText, result }: Required<Omit<CardProps, "language">>) {
+function Finished({ argumentsText, result }: Required<Omit<CardProps, keyof SlotProps>>) {
   const t = useText();
   const {
     action,

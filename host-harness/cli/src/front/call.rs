@@ -1,13 +1,16 @@
 //! One tool call at a terminal: a progress bar, Ctrl-C that cancels, and the result.
 
+use std::io::IsTerminal;
 use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
-use dsh_wasm_runtime::{Object, Progress};
+use dsh_wasm_runtime::{Decision, Object, Progress};
+use futures::future::OptionFuture;
 use indicatif::{ProgressBar, ProgressStyle};
 use serde_json::{Value, json};
 use tokio::signal::ctrl_c;
+use tokio::sync::oneshot;
 
 use super::client::{Client, answer};
 use super::print;
@@ -36,16 +39,26 @@ pub async fn run(
 
     // It draws only where standard error is a terminal.
     let bar = ProgressBar::new(BAR_STEPS as u64);
-    let mut cancelled = false;
+    let (mut cancelled, mut asking) = (false, None);
     let called: Called = loop {
         tokio::select! {
             reply = client.reply() => match reply.inspect_err(|_| bar.finish_and_clear())? {
+                Reply::Progress(_) if asking.is_some() => {}
                 Reply::Progress(progress) => draw(&bar, progress)?,
+                Reply::Question(text) => {
+                    bar.finish_and_clear();
+                    asking = Some(ask(text));
+                }
                 reply => {
                     bar.finish_and_clear();
                     break answer(reply)?;
                 }
             },
+            Some(decision) = OptionFuture::from(asking.as_mut()) => {
+                asking = None;
+                bar.reset();
+                client.send(&Request::Decide(decision?)).await?;
+            }
             _ = ctrl_c() => {
                 if std::mem::replace(&mut cancelled, true) {
                     return Ok(INTERRUPTED);
@@ -67,6 +80,21 @@ pub async fn run(
         (Print::Text, _) => print(text.trim_end()),
     }
     Ok(if cancelled { INTERRUPTED } else { failed.into() })
+}
+
+/// Only a terminal has a person at it. What comes through a pipe decides nothing.
+fn ask(question: String) -> oneshot::Receiver<Decision> {
+    let (decided, decision) = oneshot::channel();
+    std::thread::spawn(move || {
+        if !std::io::stdin().is_terminal() {
+            return decided.send(Decision::Unavailable);
+        }
+        eprint!("{question}\nApprove? [y]es, [n]o, or Enter to decide later: ");
+        decided.send(super::read_yes().map_or(Decision::Cancelled, |is_yes| {
+            if is_yes { Decision::Allowed } else { Decision::Rejected }
+        }))
+    });
+    decision
 }
 
 fn draw(bar: &ProgressBar, progress: Progress) -> Result<()> {

@@ -78,7 +78,9 @@ pub fn answer<T: DeserializeOwned>(reply: Reply) -> Result<T> {
         Reply::Done(value) => Ok(serde_json::from_value(value)?),
         Reply::Failed { message, usage: true } => Err(Usage(message).into()),
         Reply::Failed { message, usage: false } => Err(anyhow!(message)),
-        Reply::Progress(_) => bail!("The harness sent progress where an answer was due."),
+        Reply::Progress(_) | Reply::Question(_) => {
+            bail!("The harness sent progress where an answer was due.")
+        }
     }
 }
 

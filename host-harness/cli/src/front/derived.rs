@@ -66,9 +66,14 @@ fn take_shared(shared: &mut Shared, words: Vec<OsString>) -> Vec<OsString> {
     rest
 }
 
+/// Without the plugin's name, or a first word that all its tools share.
 fn subcommand_name(plugin: &PluginInfo, tool: &Tool) -> String {
+    let first_word = tool.name.split_inclusive('_').next().unwrap_or_default();
+    let is_shared =
+        first_word.ends_with('_') && plugin.tools.iter().all(|it| it.name.starts_with(first_word));
     let name = tool.name.to_kebab_case();
-    name.strip_prefix(&format!("{}-", plugin.name)).unwrap_or(&name).into()
+    let own = name.strip_prefix(&format!("{}-", plugin.name)).map(String::from);
+    own.unwrap_or_else(|| tool.name[if is_shared { first_word.len() } else { 0 }..].to_kebab_case())
 }
 
 fn properties(tool: &Tool) -> impl Iterator<Item = (&String, &Value)> {

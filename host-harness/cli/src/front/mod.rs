@@ -23,6 +23,15 @@ pub fn print(text: impl std::fmt::Display) {
     let _ = writeln!(std::io::stdout(), "{text}");
 }
 
+/// A line of standard input. `None` if it says neither yes nor no.
+fn read_yes() -> Option<bool> {
+    match std::io::stdin().lines().next()?.ok()?.trim().to_lowercase().as_str() {
+        "y" | "yes" => Some(true),
+        "n" | "no" => Some(false),
+        _ => None,
+    }
+}
+
 /// The text itself, or that of `@FILE` or of standard input for `-`.
 fn read_text(source: &str) -> Result<String> {
     let mut text = String::new();
@@ -52,8 +61,14 @@ pub async fn serve(shared: &Shared, port: u16, workspace: Option<PathBuf>) -> Re
         return Err(Usage("DSH_WASM_TOKEN may hold only letters, digits and - . _ ~".into()).into());
     }
     let mut client = Client::connect(shared, "serve").await?;
-    let origin: String =
-        client.ask(&Request::Serve { port, token: token.clone(), workspace }).await?;
+    let origin: String = client
+        .ask(&Request::Serve {
+            port,
+            token: token.clone(),
+            workspace,
+            folder: std::env::current_dir()?,
+        })
+        .await?;
     print(format_args!("{origin}/?token={token}"));
     eprintln!(
         "Open that address. MCP is at {origin}/mcp, with the token as a bearer. Ctrl-C stops."

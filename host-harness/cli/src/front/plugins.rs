@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use anyhow::{Result, bail};
+use anyhow::{Result, ensure};
 
 use super::client::Client;
 use super::print;
@@ -17,7 +17,17 @@ pub async fn run(shared: &Shared, command: Plugins) -> Result<i32> {
             return install(client, std::path::absolute(file)?, yes).await;
         }
         Plugins::Remove { name, with_data } => (name, Change::Remove { with_data }),
-        Plugins::Enable { name } => (name, Change::Enable),
+        Plugins::Enable { name, yes } => {
+            if let Some(proposal) =
+                client.ask(&Request::InspectEnabling { name: name.clone() }).await?
+            {
+                ensure!(
+                    is_allowed(&proposal, "switch it on", yes),
+                    "{name} stays off. Answer y, or pass --yes."
+                );
+            }
+            (name, Change::Enable)
+        }
         Plugins::Disable { name } => (name, Change::Disable),
     };
     let () = client.ask(&Request::Change { name: name.clone(), change }).await?;
@@ -50,15 +60,30 @@ fn list(plugins: Vec<Listed>, as_json: bool) -> Result<i32> {
 
 async fn install(mut client: Client, file: PathBuf, yes: bool) -> Result<i32> {
     let proposal: Proposal = client.ask(&Request::Inspect { file: file.clone() }).await?;
+    ensure!(
+        is_allowed(&proposal, "install it", yes),
+        "Nothing was installed. Answer y, or pass --yes."
+    );
+    let Proposal { name, version, replaces, sha256, .. } = proposal;
+    let () = client.ask(&Request::Install { file, sha256 }).await?;
+    print(match replaces {
+        Some(old) => format!("Updated {name} from {old} to {version}."),
+        None => format!("Installed {name}. Try `dsh-wasm {name} --help`."),
+    });
+    Ok(0)
+}
+
+/// Shows what a plugin asks for, and asks unless the user has agreed to all of that.
+fn is_allowed(proposal: &Proposal, action: &str, yes: bool) -> bool {
     let Proposal { name, version, summary, tools, folder, has_data, wants, replaces, sha256 } =
         proposal;
     print(format_args!(
         "{name} {version}: {summary}\nSHA-256: {sha256}\nTools: {}\nIt asks to:",
         tools.join(", ")
     ));
-    let used = if has_data { ", which has files already" } else { "" };
+    let used = if *has_data { ", which has files already" } else { "" };
     print(format_args!("  - keep files in its own folder, {folder}{used}"));
-    for Asked { want, is_new } in &wants {
+    for Asked { want, is_new } in wants {
         print(format_args!(
             "  - {want}{}",
             if *is_new && replaces.is_some() { " (NEW)" } else { "" }
@@ -66,18 +91,9 @@ async fn install(mut client: Client, file: PathBuf, yes: bool) -> Result<i32> {
     }
     print("Beyond that it reaches only the workspace files that a call names.");
 
-    if !yes && (replaces.is_none() || wants.iter().any(|it| it.is_new)) {
-        eprint!("Allow this, and install it? [y/N] ");
-        let mut answer = String::new();
-        std::io::stdin().read_line(&mut answer)?;
-        if !["y", "yes"].contains(&answer.trim().to_lowercase().as_str()) {
-            bail!("Nothing was installed. Answer y, or pass --yes.");
-        }
+    if yes || replaces.is_some() && wants.iter().all(|it| !it.is_new) {
+        return true;
     }
-    let () = client.ask(&Request::Install { file, sha256 }).await?;
-    print(match replaces {
-        Some(old) => format!("Updated {name} from {old} to {version}."),
-        None => format!("Installed {name}. Try `dsh-wasm {name} --help`."),
-    });
-    Ok(0)
+    eprint!("Allow this, and {action}? [y/N] ");
+    super::read_yes() == Some(true)
 }

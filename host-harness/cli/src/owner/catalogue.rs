@@ -117,7 +117,7 @@ pub async fn load(
 
     for built_in @ BuiltIn { name, sha256, .. } in BUILT_IN {
         let state = match running(sha256) {
-            _ if is_off(name) => State::Off,
+            _ if !registry.enabled.get(*name).unwrap_or(&built_in.is_default) => State::Off,
             Some(plugin) => State::Running(plugin),
             None => {
                 let loaded = components::load(runtime, sha256, sha256.as_bytes()).await;

@@ -13,6 +13,8 @@ use tokio::process::Command;
 
 pub struct BuiltIn {
     pub name: &'static str,
+    /// It is on until the user says otherwise.
+    pub is_default: bool,
     /// Of its code. Only the compiler then reads that, and it never becomes resident here.
     pub sha256: &'static str,
     pub component: &'static [u8],

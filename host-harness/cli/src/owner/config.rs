@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
+use dsh_wasm_runtime::services::Endpoint;
 use dsh_wasm_runtime::{Limits, Object, Origin, Schema};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
@@ -72,17 +73,19 @@ pub struct HarnessSettings {
     #[serde(rename = "memoryMiB")]
     memory_mib: usize,
     runaway_seconds: u64,
+    #[serde(flatten)]
+    pub endpoint: Endpoint,
 }
 
 impl HarnessSettings {
     pub fn schema() -> Result<Schema> {
         let number = |default: u32, minimum: u32, maximum: u32, description: &str| json!({"type": "integer", "default": default, "minimum": minimum, "maximum": maximum, "description": description});
+        let text = |default: &str, description: &str| json!({"type": "string", "default": default, "description": description});
         let properties = json!({
-            "publicUrl": {
-                "type": "string",
-                "default": "",
-                "description": "Origin of a gateway in front of `serve`. Its Host is admitted, and links use it.",
-            },
+            "publicUrl": text("", "Origin of a gateway in front of `serve`. Its Host is admitted, and links use it."),
+            "modelUrl": text("", "An OpenAI-compatible endpoint for plugins outside DSH, such as http://127.0.0.1:11434/v1."),
+            "model": text("", "The model that it is asked for."),
+            "modelKeyEnv": text("DSH_WASM_MODEL_KEY", "The environment variable with its key."),
             "cacheMiB": number(1024, 1, 1 << 20, "Room for local copies of results. The oldest go first."),
             "memoryMiB": number(1024, 32, 4096, "Memory cap of each plugin, from the next start of the harness."),
             "runawaySeconds": number(30, 1, 600, "How long a plugin may run without yielding, from the next start of the harness."),
@@ -97,8 +100,13 @@ impl HarnessSettings {
     pub fn resolve(schema: &Schema, values: Object) -> Result<(Object, Self)> {
         let values = schema.complete(values, HARNESS)?;
         let settings: Self = serde_json::from_value(values.clone().into())?;
-        if !settings.public_url.is_empty() {
-            Origin::parse(&settings.public_url).context("harness.publicUrl")?;
+        for (key, url) in
+            [("publicUrl", &settings.public_url), ("modelUrl", &settings.endpoint.url)]
+        {
+            (!url.is_empty())
+                .then(|| Origin::parse(url))
+                .transpose()
+                .with_context(|| format!("{HARNESS}.{key}"))?;
         }
         Ok((values, settings))
     }

@@ -3,13 +3,14 @@
 use std::sync::Arc;
 
 use anyhow::Result;
-use dsh_wasm_runtime::{Plugin, Runtime, Schema, Tool};
+use dsh_wasm_runtime::{Plugin, Runtime, Schema, Services, Tool};
 use tokio::sync::{Mutex, MutexGuard, watch};
 
 use super::Owner;
 use super::catalogue::{self, Entry};
 use super::config::{self, ConfigFile, HARNESS, HarnessSettings};
 use super::copies::Cache;
+use super::elicitation::Parked;
 use super::stored::Stored;
 use super::web::Links;
 use crate::protocol::{Launch, Usage};
@@ -20,6 +21,7 @@ pub struct Harness {
     pub catalogue: watch::Sender<Arc<[Entry]>>,
     pub cache: Cache,
     pub links: Links,
+    pub parked: Parked,
     /// It is sent again whenever any settings or plugins may have changed.
     pub own: watch::Sender<HarnessSettings>,
     pub(super) own_schema: Schema,
@@ -42,6 +44,7 @@ impl Harness {
             catalogue: watch::Sender::new(entries.into()),
             cache: Cache::new(home),
             links: Links::new(home),
+            parked: Parked::default(),
             own: watch::Sender::new(own),
             own_schema,
             changing: Mutex::default(),
@@ -105,7 +108,14 @@ impl Harness {
         }
     }
 
+    /// Those that call others' tools go first.
     pub async fn stop(&self) {
-        futures::future::join_all(self.plugins().iter().map(Plugin::stop)).await;
+        let (callers, others): (Vec<_>, _) = self
+            .plugins()
+            .into_iter()
+            .partition(|it| it.manifest().services().contains(Services::TOOLS));
+        for plugins in [callers, others] {
+            futures::future::join_all(plugins.iter().map(Plugin::stop)).await;
+        }
     }
 }

@@ -4,7 +4,7 @@ use anyhow::{Context, Result, bail, ensure};
 use dsh_wasm_runtime::{Plugin, Want};
 
 use super::catalogue::{self, Consent, Entry, Registry, Source};
-use super::components;
+use super::components::{self, BUILT_IN, BuiltIn};
 use super::config::ConfigFile;
 use super::harness::Harness;
 use super::stored::{Stored, replace_file};
@@ -13,8 +13,27 @@ use crate::protocol::{Asked, Change, Proposal, Usage};
 impl Harness {
     /// What installing this component would mean. It runs with nothing granted.
     pub async fn inspect(&self, component: &[u8]) -> Result<Proposal> {
-        let (home, sha256) = (&self.runtime.home, components::sha256(component));
-        let plugin = self.candidate(&sha256, component).await?;
+        let sha256 = components::sha256(component);
+        self.propose(&self.candidate(&sha256, component).await?, sha256)
+    }
+
+    /// What switching a plugin on would mean, unless the user has agreed to that before.
+    pub async fn inspect_enabling(&self, name: &str) -> Result<Option<Proposal>> {
+        let is_new = !Registry::read(&self.runtime.home)?.enabled.contains_key(name);
+        let Some(BuiltIn { sha256, .. }) =
+            BUILT_IN.iter().find(|it| it.name == name && !it.is_default && is_new)
+        else {
+            return Ok(None);
+        };
+        self.propose(
+            &components::load(&self.runtime, sha256, sha256.as_bytes()).await?,
+            (*sha256).into(),
+        )
+        .map(Some)
+    }
+
+    fn propose(&self, plugin: &Plugin, sha256: String) -> Result<Proposal> {
+        let home = &self.runtime.home;
         let (manifest, name) = (plugin.manifest(), &plugin.manifest().name);
         let before = Registry::read(home)?.installed.remove(name);
 
@@ -22,7 +41,7 @@ impl Harness {
         let mut settings = manifest.defaults()?;
         settings.extend(ConfigFile::read(home)?.settings.remove(name).unwrap_or_default());
         let asked =
-            manifest.wants(&settings).into_iter().zip(wants(&plugin)?).map(|(want, by_default)| {
+            manifest.wants(&settings).into_iter().zip(wants(plugin)?).map(|(want, by_default)| {
                 Asked {
                     want,
                     is_new: before.as_ref().is_none_or(|it| !it.wants.contains(&by_default)),
@@ -82,6 +101,7 @@ impl Harness {
                 }
                 registry.enabled.insert(name.into(), true);
             }
+            Change::Disable if matches!(entry.state, catalogue::State::Off) => {}
             Change::Disable => drop(registry.enabled.insert(name.into(), false)),
             Change::Remove { .. } if entry.built_in().is_some() => {
                 bail!(Usage(format!(

@@ -10,13 +10,16 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use dsh_wasm_runtime::{
     self as runtime, Audience, Call, Effects, Output, Plugin, Progress, Workspace,
 };
+use futures::StreamExt;
+use futures::stream::FuturesUnordered;
 use rmcp::model::*;
 use rmcp::service::{NotificationContext, RequestContext};
 use rmcp::{Peer, RoleServer, ServerHandler, ServiceExt};
-use tokio::sync::{Mutex, watch};
+use tokio::sync::{Mutex, mpsc, watch};
 use tokio_util::sync::CancellationToken;
 
 use super::delivery::{Delivery, Local};
+use super::elicitation::{self, Calling};
 use super::harness::Harness;
 use super::random_token;
 use crate::socket::Connection;
@@ -79,6 +82,43 @@ impl Session {
 
     fn gather<T, I: IntoIterator<Item = T>>(&self, of: impl Fn(&runtime::Manifest) -> I) -> Vec<T> {
         self.harness.plugins().iter().map(Plugin::manifest).flat_map(of).collect()
+    }
+
+    fn begin(
+        &self,
+        request: CallToolRequestParams,
+        context: &RequestContext<RoleServer>,
+    ) -> Result<Calling, ErrorData> {
+        let (plugin, tool) = self
+            .harness
+            .tool(&request.name)
+            .map_err(|error| ErrorData::invalid_params(error.0, None))?;
+        let offered = context.client_capabilities().unwrap_or_default();
+        let has_roots = !is_sessionless(context) && offered.roots.is_some();
+        let has_forms = offered.elicitation.is_some_and(|it| it.form.is_some() || it.url.is_none());
+        let workspace = workspace(has_roots.then(|| context.peer.clone()), self.workspace.clone());
+        let local = matches!(self.transport, Transport::Stdio).then_some(Local::Cache);
+        let context = runtime::Context {
+            audience: Audience::Model,
+            saves_files: false,
+            wait_limit_ms: WAIT_LIMIT.as_millis() as u64,
+            conversation: Some(self.conversation(context)),
+            parent_conversation: None,
+        };
+        let caller = Delivery::new(self.harness.clone(), Box::pin(workspace), local, None);
+        let (asker, questions) = mpsc::unbounded_channel();
+        let call = Call {
+            questions: has_forms.then_some(asker),
+            ..Call::new(context, caller, CancellationToken::new())
+        };
+        Ok(Calling {
+            questions,
+            progressed: call.progress.subscribe(),
+            cancel: call.cancel.clone(),
+            output: Box::pin(async move {
+                plugin.call(&tool, request.arguments.unwrap_or_default(), call).await
+            }),
+        })
     }
 
     /// HTTP without sessions cannot tell its clients apart, so they are one conversation.
@@ -155,44 +195,40 @@ impl ServerHandler for Session {
         request: CallToolRequestParams,
         context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
-        let (plugin, tool) = self
-            .harness
-            .tool(&request.name)
-            .map_err(|error| ErrorData::invalid_params(error.0, None))?;
-        let cancel = CancellationToken::new();
-        self.calls.lock().await.insert(context.id.clone(), cancel.clone());
-
-        let has_roots = !is_sessionless(&context)
-            && context.client_capabilities().is_some_and(|it| it.roots.is_some());
-        let workspace = workspace(has_roots.then(|| context.peer.clone()), self.workspace.clone());
-        let local = matches!(self.transport, Transport::Stdio).then_some(Local::Cache);
-        let (progress, progressed) = watch::channel(Progress::default());
-        let call = Call {
-            context: runtime::Context {
-                audience: Audience::Model,
-                saves_files: false,
-                wait_limit_ms: WAIT_LIMIT.as_millis() as u64,
-                conversation: Some(self.conversation(&context)),
-                parent_conversation: None,
-            },
-            caller: Delivery::new(self.harness.clone(), Box::pin(workspace), local, None),
-            cancel: cancel.clone(),
-            progress,
+        let expired = || ErrorData::invalid_params("This question has expired. Call again.", None);
+        let mut calling = match &request.request_state {
+            Some(state) => self
+                .harness
+                .parked
+                .take(state, request.input_responses.as_ref())
+                .ok_or_else(expired)?,
+            None => self.begin(request, &context)?,
         };
-        let relay = async {
+        let (cancel, progressed) = (calling.cancel.clone(), calling.progressed.clone());
+        self.calls.lock().await.insert(context.id.clone(), cancel.clone());
+        let mut relay = std::pin::pin!(async {
             let cancelling = async {
                 self.hung_up(&context).await;
                 cancel.cancel();
             };
             tokio::join!(cancelling, report(progressed, &context));
             std::future::pending().await
-        };
-        let output = tokio::select! {
-            output = plugin.call(&tool, request.arguments.unwrap_or_default(), call) => output,
-            never = relay => never,
+        });
+        let mut asking = FuturesUnordered::new();
+        let response = loop {
+            tokio::select! {
+                biased;
+                Some(()) = asking.next() => {}
+                output = &mut calling.output => break result(output).into(),
+                Some(question) = calling.questions.recv() => match is_sessionless(&context) {
+                    true => break self.harness.parked.park(calling, question).into(),
+                    false => asking.push(elicitation::ask(context.peer.clone(), question)),
+                },
+                never = &mut relay => break never,
+            }
         };
         self.calls.lock().await.remove(&context.id);
-        Ok(result(output).into())
+        Ok(response)
     }
 
     async fn on_initialized(&self, context: NotificationContext<RoleServer>) {

@@ -6,8 +6,10 @@ pub mod components;
 mod config;
 mod copies;
 mod delivery;
+mod elicitation;
 mod harness;
 mod installing;
+mod local;
 mod log;
 mod mcp;
 mod overview;
@@ -22,7 +24,8 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use dsh_wasm_runtime::{Activity, Credentials, Home};
-use ring::rand::{SystemRandom, generate};
+
+pub use dsh_wasm_runtime::random_token;
 use tokio::sync::OnceCell;
 
 pub use self::catalogue::check_names;
@@ -115,11 +118,4 @@ async fn terminated() -> std::io::Result<()> {
 async fn terminated() -> std::io::Result<()> {
     tokio::signal::windows::ctrl_shutdown()?.recv().await;
     Ok(())
-}
-
-/// 192 random bits, in hexadecimal.
-pub fn random_token() -> String {
-    let bytes: [u8; 24] =
-        generate(&SystemRandom::new()).expect("the system has randomness").expose();
-    hex::encode(bytes)
 }

@@ -5,9 +5,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Result, bail};
-use dsh_wasm_runtime::{Audience, Busy, Call, Context, Object, Plugin, Workspace};
+use dsh_wasm_runtime::{Audience, Busy, Call, Context, Object, Plugin, Question, Workspace};
 use serde::Serialize;
-use tokio::sync::watch;
+use tokio::sync::{mpsc, watch};
 use tokio_util::sync::CancellationToken;
 
 use super::delivery::{Delivery, Local};
@@ -81,9 +81,12 @@ async fn serve(owner: &Owner, mut connection: Connection, greeting: Busy) -> Res
                 let called = call(&harness, &mut connection, &tool, arguments, folder, out).await;
                 reply(&mut connection, called).await?;
             }
-            Request::Cancel => {}
-            Request::Serve { port, token, workspace } => {
-                let role = web::Role::Standalone { workspace };
+            Request::InspectEnabling { name } => {
+                reply(&mut connection, harness.inspect_enabling(&name).await).await?
+            }
+            Request::Cancel | Request::Decide(_) => {}
+            Request::Serve { port, token, workspace, folder } => {
+                let role = web::Role::Standalone { workspace, folder };
                 let server = web::Server::start(harness.clone(), port, token, role).await;
                 let origin = server.as_ref().map(web::Server::origin);
                 reply(&mut connection, origin.map_err(|error| anyhow::anyhow!("{error:#}")))
@@ -174,19 +177,24 @@ async fn call(
     let caller = Delivery::new(harness.clone(), workspace, Some(local), None);
     let (cancel, (progress, mut progressed)) =
         (CancellationToken::new(), watch::channel(Default::default()));
-    let mut calling = std::pin::pin!(plugin.call(
-        &tool,
-        arguments,
-        Call { context, caller, cancel: cancel.clone(), progress }
-    ));
+    let ((questions, mut asked), mut open) = (mpsc::unbounded_channel(), None::<Question>);
+    let call =
+        Call { progress, questions: Some(questions), ..Call::new(context, caller, cancel.clone()) };
+    let mut calling = std::pin::pin!(plugin.call(&tool, arguments, call));
     let output = loop {
         tokio::select! {
             biased;
             output = &mut calling => break output,
             request = connection.receiver.next() => match request? {
                 Some(Request::Cancel) => cancel.cancel(),
+                Some(Request::Decide(decision)) => open.take().into_iter().for_each(|it| it.settle(decision)),
                 _ => bail!("the client left, and its call goes on"),
             },
+            // A terminal cannot take a question back, so the next waits for this one's answer.
+            Some(question) = asked.recv(), if open.is_none() => {
+                let text = open.insert(question).text.clone();
+                protocol::send(&mut connection.writer, &Reply::Question(text)).await?;
+            }
             Ok(()) = progressed.changed() => {
                 let progress = Reply::Progress(progressed.borrow_and_update().clone());
                 protocol::send(&mut connection.writer, &progress).await?;

@@ -1,19 +1,24 @@
 //! Reading, changing and applying the settings of a running harness.
 
+use std::sync::Arc;
+
 use anyhow::{Result, ensure};
 use dsh_wasm_runtime::{Object, Plugin};
 use serde_json::Value;
 
 use super::config::{self, ConfigFile, HARNESS, HarnessSettings, Values};
 use super::harness::Harness;
+use super::local::Local;
 use super::stored::Stored;
 use crate::protocol::{Launch, Setting, Usage};
 
 impl Harness {
     /// Hands the stored settings to the plugins, which starts them the first time.
-    pub async fn apply_settings(&self) -> Result<()> {
+    pub async fn apply_settings(self: &Arc<Self>) -> Result<()> {
         let _changing = self.changing.lock().await;
-        self.apply(&ConfigFile::read(&self.runtime.home)?).await
+        self.apply(&ConfigFile::read(&self.runtime.home)?).await?;
+        self.runtime.providers.local.send_replace(Some(Arc::new(Local(self.clone()))));
+        Ok(())
     }
 
     /// Checks, stores and applies new values of one plugin's settings.

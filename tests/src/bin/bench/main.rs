@@ -2,6 +2,7 @@
 
 mod convert;
 mod dsh;
+mod flow;
 mod jobs;
 mod library;
 mod ping;
@@ -28,6 +29,7 @@ async fn main() {
         ("ping", ping::measure(comfy).boxed_local()),
         ("dsh", dsh::measure(comfy).boxed_local()),
         ("library", library::measure(comfy).boxed_local()),
+        ("flow", flow::measure().boxed_local()),
         ("sweep", sweep::measure(comfy).boxed_local()),
     ];
     println!("| Measure | Figure | Beside it | Target |\n| --- | --- | --- | --- |");

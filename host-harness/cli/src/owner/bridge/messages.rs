@@ -5,7 +5,9 @@
 use std::path::PathBuf;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use dsh_wasm_runtime::{self as runtime, Effects, Environment, Object, Output};
+use dsh_wasm_runtime::{
+    self as runtime, Cause, Effects, Environment, ModelRequest, Object, Output,
+};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -41,10 +43,67 @@ pub enum Asked {
     /// Listens on loopback for as long as the bridge stays.
     Serve,
     Doctor,
+    /// These replace the earlier ones.
+    Conversations {
+        open: Vec<Conversation>,
+    },
+    /// To a [`Told::Want`].
+    Reply {
+        to: u64,
+        piece: Piece,
+    },
 }
 
 #[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct Conversation {
+    pub id: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub parent: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub workspace: Option<PathBuf>,
+    pub is_top_level: bool,
+}
+
+/// What a plugin wants of DSH.
+#[derive(Serialize, JsonSchema)]
+#[serde(tag = "service", rename_all = "camelCase", rename_all_fields = "camelCase")]
+pub enum Wanted {
+    Tools {
+        conversation: String,
+    },
+    Call {
+        conversation: String,
+        call_id: String,
+        tool: String,
+        arguments: String,
+    },
+    Models,
+    /// Answered by its provider and model, each piece of text, and `null`.
+    Model {
+        request: ModelRequest,
+    },
+    Approval {
+        conversation: String,
+        call_id: Option<String>,
+        tool: String,
+        question: String,
+    },
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(tag = "kind", rename_all = "camelCase")]
+pub enum Piece {
+    Part { json: String },
+    Last { json: String },
+    Failure { cause: Cause, code: String, message: String },
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
 pub struct Call {
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub call_id: Option<String>,
     pub tool: String,
     pub arguments: String,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -72,6 +131,13 @@ pub enum Told {
     Failure {
         id: u64,
         message: String,
+    },
+    Want {
+        id: u64,
+        wanted: Wanted,
+    },
+    Withdraw {
+        id: u64,
     },
 }
 
@@ -115,6 +181,7 @@ struct Skill {
 #[serde(rename_all = "camelCase")]
 pub struct Called {
     failed: bool,
+    is_cut_off: bool,
     text: String,
     images: Vec<Image>,
     structured: Option<String>,
@@ -181,7 +248,7 @@ impl Offer {
 }
 
 impl From<Output> for Called {
-    fn from(Output { failed, text, images, structured, follow_up }: Output) -> Self {
+    fn from(Output { failed, is_cut_off, text, images, structured, follow_up }: Output) -> Self {
         let image = |it: runtime::Image| Image {
             mime_type: it.mime_type,
             data: BASE64_STANDARD.encode(it.data),
@@ -189,6 +256,7 @@ impl From<Output> for Called {
         let call = |runtime::ToolCall { tool, arguments }| ToolCall { tool, arguments };
         Self {
             failed,
+            is_cut_off,
             text,
             images: images.into_iter().map(image).collect(),
             structured: structured.map(|it| Value::from(it).to_string()),
@@ -221,6 +289,7 @@ mod tests {
             request: Request,
             told: Told,
             answers: Answers,
+            lent: (runtime::ListedModel, runtime::Decision),
         }
         xtask::assert_schema_is_current::<Messages>("host-harness/dsh-bridge/src/schema.json");
     }

@@ -1,5 +1,6 @@
 //! The owner's side of the DSH bridge: many conversations' calls at once, on one connection.
 
+mod lent;
 mod messages;
 
 use std::collections::HashMap;
@@ -13,12 +14,15 @@ use futures::{FutureExt, StreamExt};
 use serde_json::{Value, json};
 use tokio_util::sync::CancellationToken;
 
-use self::messages::{Asked, Called, Request, Served, State, Told};
+use self::lent::Dsh;
+use self::messages::{Asked, Called, Request, Served, State, Told, Wanted};
 use super::delivery::{Delivery, Local};
 use super::harness::Harness;
 use super::{random_token, web};
 use crate::protocol;
 use crate::socket::Connection;
+use dsh_wasm_runtime::services::Conversation;
+use tokio::sync::mpsc;
 
 struct Bridge {
     harness: Arc<Harness>,
@@ -27,6 +31,7 @@ struct Bridge {
     server: Option<web::Server>,
     /// By the request's id.
     calls: HashMap<u64, CancellationToken>,
+    dsh: Arc<Dsh>,
 }
 
 type Answering = BoxFuture<'static, Result<Value>>;
@@ -34,8 +39,15 @@ type Answering = BoxFuture<'static, Result<Value>>;
 pub async fn serve(harness: Arc<Harness>, mut connection: Connection) -> Result<()> {
     let (mut changes, mut told) = (harness.own.subscribe(), None);
     let credentials = harness.runtime.credentials.lend(Default::default());
-    let mut bridge =
-        Bridge { harness, credentials, token: random_token(), server: None, calls: HashMap::new() };
+    let (outgoing, mut wants) = mpsc::unbounded_channel();
+    let mut bridge = Bridge {
+        harness,
+        dsh: Dsh::new(outgoing).into(),
+        credentials,
+        token: random_token(),
+        server: None,
+        calls: HashMap::new(),
+    };
     let mut answering = FuturesUnordered::new();
     changes.mark_changed();
     loop {
@@ -49,6 +61,7 @@ pub async fn serve(harness: Arc<Harness>, mut connection: Connection) -> Result<
                 }
                 Told::State { state }
             }
+            Some(told) = wants.recv() => told,
             Some((id, answer)) = answering.next() => {
                 bridge.calls.remove(&id);
                 match answer {
@@ -75,13 +88,15 @@ impl Bridge {
         match asked {
             Asked::Call(asked) => {
                 let cancel = self.calls.entry(id).or_default().clone();
-                return Ok(call(harness, asked, cancel).boxed());
+                return Ok(call(harness, self.dsh.clone(), asked, cancel).boxed());
             }
             Asked::Doctor => return Ok(async move { Ok(json!(harness.doctor().await)) }.boxed()),
             Asked::Cancel { call } => {
                 self.calls.get(&call).into_iter().for_each(CancellationToken::cancel)
             }
             Asked::EndConversation { conversation } => harness.end_conversation(&conversation),
+            Asked::Conversations { open } => self.open_conversations(open),
+            Asked::Reply { to, piece } => self.dsh.hear(to, piece),
             Asked::Credentials { values } => self.credentials.replace(values),
             Asked::Adopt { source, settings } => {
                 value = harness.adopt_settings(&source, settings).await?.into()
@@ -102,10 +117,31 @@ impl Bridge {
         }
         Ok(async { Ok(value) }.boxed())
     }
+
+    fn open_conversations(&self, open: Vec<messages::Conversation>) {
+        self.harness.runtime.providers.conversations.send_modify(|all| {
+            all.retain(|_, it| {
+                !std::ptr::addr_eq(Arc::as_ptr(&it.provider), Arc::as_ptr(&self.dsh))
+            });
+            for messages::Conversation { id, parent, workspace, is_top_level } in open {
+                all.insert(
+                    id,
+                    Conversation { provider: self.dsh.clone(), parent, workspace, is_top_level },
+                );
+            }
+        });
+    }
+}
+
+impl Drop for Bridge {
+    fn drop(&mut self) {
+        self.open_conversations(Vec::new());
+    }
 }
 
 async fn call(
     harness: Arc<Harness>,
+    dsh: Arc<Dsh>,
     asked: messages::Call,
     cancel: CancellationToken,
 ) -> Result<Value> {
@@ -116,7 +152,7 @@ async fn call(
         audience: Audience::Model,
         saves_files: false,
         wait_limit_ms: u64::MAX,
-        conversation: asked.conversation,
+        conversation: asked.conversation.clone(),
         parent_conversation: asked.parent,
     };
     let workspace = asked.workspace.map(|folder| Workspace::Roots(vec![folder]));
@@ -124,6 +160,28 @@ async fn call(
         .ok_or("No file can be read or saved, because this conversation has no workspace.".into());
     let local = asked.origin.is_none().then_some(Local::Cache);
     let caller = Delivery::new(harness, async { workspace }.boxed(), local, asked.origin);
-    let call = Call { context, caller, cancel, progress: Default::default() };
-    Ok(json!(Called::from(plugin.call(&tool, arguments, call).await)))
+    let (asker, mut questions) = mpsc::unbounded_channel();
+    let call =
+        Call { questions: Some(asker), is_in_dsh: true, ..Call::new(context, caller, cancel) };
+    let relay = async {
+        while let Some(mut question) = questions.recv().await {
+            let (conversation, call_id) =
+                (asked.conversation.clone().unwrap_or_default(), asked.call_id.clone());
+            let mut exchange = dsh.want(Wanted::Approval {
+                conversation,
+                call_id,
+                tool: asked.tool.clone(),
+                question: question.text.clone(),
+            });
+            tokio::select! {
+                decision = exchange.value() => decision.map(|it| question.settle(it)).unwrap_or_default(),
+                () = question.withdrawn() => {}
+            }
+        }
+        std::future::pending().await
+    };
+    tokio::select! {
+        output = plugin.call(&tool, arguments, call) => Ok(json!(Called::from(output))),
+        never = relay => never,
+    }
 }

@@ -29,6 +29,12 @@ pub fn routes() -> Router<Arc<Harness>> {
         .layer(DefaultBodyLimit::max(MAX_COMPONENT_BYTES))
         .route("/plugins", get(async |harness: Shared| Json(harness.list())))
         .route("/plugins/{name}", post(change))
+        .route(
+            "/plugins/{name}/enabling",
+            get(async |harness: Shared, Path(name): Path<String>| {
+                answer(harness.inspect_enabling(&name).await)
+            }),
+        )
         .route("/plugins/{name}/health", get(health))
         .route("/plugins/{name}/config", any(config))
         .route("/plugins/{name}/page", get(page))

@@ -17,7 +17,8 @@ use axum::http::StatusCode;
 use axum::response::{IntoResponse, Response};
 use axum::routing::get;
 use axum::serve::ListenerExt;
-use axum::{Json, Router, middleware};
+use axum::{Extension, Json, Router, middleware};
+use dsh_wasm_runtime::services::Principal;
 use rmcp::transport::streamable_http_server::session::local::LocalSessionManager;
 use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
 use tokio::net::TcpListener;
@@ -35,6 +36,8 @@ pub enum Role {
     /// Links lead here, and MCP is served.
     Standalone {
         workspace: Option<PathBuf>,
+        /// The page's workspace, if there is no other.
+        folder: PathBuf,
     },
     BehindDsh,
 }
@@ -66,7 +69,12 @@ impl Server {
             .route("/dsh-wasm/frame", get(page::frame))
             .route("/dsh-wasm/assets/{version}/{plugin}/{file}", get(page::asset))
             .nest("/dsh-wasm/api", api::routes());
-        if let Role::Standalone { workspace } = role {
+        let mut principal = Principal { is_ticket_only: true, ..Principal::default() };
+        if let Role::Standalone { workspace, folder } = role {
+            principal = Principal {
+                workspace: vec![workspace.clone().unwrap_or(folder)],
+                ..Principal::default()
+            };
             harness.links.add_origin(&origin)?;
             router =
                 router.route_service("/mcp", mcp(harness.clone(), workspace, stopping.clone()));
@@ -74,6 +82,7 @@ impl Server {
         let router = router
             .fallback(plugin::answer)
             .with_state(harness)
+            .layer(Extension(principal))
             .layer(middleware::map_request(unread::drain))
             .layer(middleware::from_fn_with_state(Arc::new(guard), guard::admit));
 

@@ -1,0 +1,30 @@
+//! The example that ships: prompts from the model, a picture for each, a person's choice.
+
+use crate::catalogue::Catalogue;
+use crate::library::{self, Expected, Library, Stamp};
+use crate::refusal::{Answer, Refusal};
+
+/// The second runs revision 1 of the first.
+const EXAMPLES: [&str; 2] = [
+    include_str!("../examples/review-picture.json"),
+    include_str!("../examples/four-pictures.json"),
+];
+
+impl Library {
+    /// Gives the last one's revision. A draft that has such an id already stays as it is.
+    pub fn add_examples(&self, catalogue: &Catalogue) -> Answer<Stamp> {
+        let [child, parent] = EXAMPLES.map(|text| {
+            let template = library::read(text)?;
+            if let Ok(saved) =
+                self.revision(template["metadata"]["id"].as_str().unwrap_or_default(), 1)
+            {
+                return Ok(saved.stamp);
+            }
+            let compiled = catalogue.compile(&template);
+            compiled.plan.ok_or_else(|| Refusal::template(&compiled.diagnostics))?;
+            let Stamp { id, revision, .. } = self.save(template, None, None)?.stamp;
+            self.publish(&id, Expected { revision, hash: None }, catalogue)
+        });
+        child.and(parent)
+    }
+}

@@ -14,6 +14,7 @@ mod library;
 mod limits;
 mod lookup;
 mod media;
+mod notebook;
 mod owner;
 mod packs;
 mod plugins;

@@ -8,6 +8,7 @@ pub mod gateway;
 mod home;
 mod mcp;
 pub mod model;
+pub mod notebook;
 pub mod prompts;
 pub mod saboteur;
 pub mod studio;

@@ -127,7 +127,9 @@ fn ship() -> Result<()> {
     }
     dist::archive(&binary, &out)?;
     dist::package(&binary, &out)?;
-    for (package, plugin) in [("comfyui", "comfyui"), ("flow", "flow"), ("example", "notes")] {
+    for (package, plugin) in
+        [("comfyui", "comfyui"), ("flow", "flow"), ("notebook", "notebook"), ("example", "notes")]
+    {
         std::fs::copy(component(package), out.join(plugin).with_extension("wasm"))?;
     }
     println!("It is all in {}.", out.display());

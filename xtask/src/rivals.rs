@@ -28,7 +28,7 @@ fn folder() -> PathBuf {
 /// Does nothing if they are installed already.
 pub fn install() -> Result<()> {
     if !folder().join("temporal").exists() {
-        python::pip(&["temporalio"])?;
+        python::pip(&["temporalio", "jupyter_server", "websocket-client"])?;
         run(Command::new("micromamba")
             .args(["create", "-y", "-q", "-c", "conda-forge", "temporalio-cli", "-p"])
             .arg(folder().join("temporal")))?;
@@ -50,6 +50,12 @@ pub fn temporal() -> Command {
     command
         .arg(root().join("xtask/rivals/temporal.py"))
         .arg(folder().join("temporal/bin/temporal"));
+    command
+}
+
+pub fn jupyter() -> Command {
+    let mut command = Command::new(python::program());
+    command.arg(root().join("xtask/rivals/jupyter_timing.py"));
     command
 }
 

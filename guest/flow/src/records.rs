@@ -89,7 +89,9 @@ fn owned(owner: &Principal, key: &str) -> String {
 
 /// What one transaction writes, by table. `None` removes a row.
 #[derive(Default)]
-pub struct Rows(BTreeMap<&'static str, Vec<(String, Option<Vec<u8>>)>>);
+pub struct Rows(BTreeMap<&'static str, Vec<Row>>);
+
+type Row = (String, Option<Vec<u8>>);
 
 impl Rows {
     fn put(&mut self, table: &'static str, key: String, value: &impl Serialize) {

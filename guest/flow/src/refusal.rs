@@ -1,7 +1,7 @@
 //! An error with a code, as tools and routes answer it.
 
+use dsh_wasm_sdk::Failure;
 use dsh_wasm_sdk::http::StatusCode;
-use dsh_wasm_sdk::{Cause, Failure};
 use flow_engine::document::Unreadable;
 use flow_engine::{Diagnostic, Severity};
 use serde::Serialize;
@@ -11,15 +11,15 @@ pub type Answer<T> = Result<T, Refusal>;
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Refusal {
-    pub code: &'static str,
+    pub code: String,
     pub message: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub details: Option<Box<Value>>,
 }
 
 impl Refusal {
-    pub fn new(code: &'static str, message: impl Into<String>) -> Self {
-        Self { code, message: message.into(), details: None }
+    pub fn new(code: &str, message: impl Into<String>) -> Self {
+        Self { code: code.into(), message: message.into(), details: None }
     }
 
     pub fn invalid(message: impl Into<String>) -> Self {
@@ -46,9 +46,9 @@ impl Refusal {
     }
 
     pub fn status(&self) -> StatusCode {
-        match self.code {
+        match self.code.as_str() {
             "INVALID_ARGUMENT" => StatusCode::BAD_REQUEST,
-            "APPROVAL_REQUIRED" => StatusCode::FORBIDDEN,
+            "APPROVAL_REQUIRED" | "CAPABILITY_DENIED" => StatusCode::FORBIDDEN,
             "NOT_FOUND" => StatusCode::NOT_FOUND,
             "DRAFT_EXISTS" | "REVISION_CONFLICT" | "RUN_FINISHED" | "RUN_UNFINISHED"
             | "TOKEN_USED" => StatusCode::CONFLICT,
@@ -62,23 +62,13 @@ impl Refusal {
 
 impl From<dsh_wasm_sdk::Error> for Refusal {
     fn from(error: dsh_wasm_sdk::Error) -> Self {
-        let code = match error.status() {
-            StatusCode::BAD_REQUEST => "INVALID_ARGUMENT",
-            StatusCode::NOT_FOUND => "NOT_FOUND",
-            StatusCode::PAYLOAD_TOO_LARGE => "LIMIT_EXCEEDED",
-            StatusCode::TOO_MANY_REQUESTS => "TOO_MANY_STREAMS",
-            _ => "INTERNAL",
-        };
-        Self::new(code, error.to_string())
+        Self::new(error.code(), error.to_string())
     }
 }
 
 impl From<Failure> for Refusal {
     fn from(failure: Failure) -> Self {
-        Self::new(
-            if failure.cause == Cause::Absent { "NOT_FOUND" } else { "INTERNAL" },
-            failure.message,
-        )
+        dsh_wasm_sdk::Error::from(failure).into()
     }
 }
 

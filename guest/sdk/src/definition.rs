@@ -120,8 +120,14 @@ impl<P: Plugin> Definition<P> {
         path: &'static str,
         handler: impl AsyncFn(&P, Request) -> Result<Response> + Copy + 'static,
     ) -> Self {
-        self.described.route_prefix = Some(format!("/{}", self.described.name));
+        self.described.route_prefix.get_or_insert(format!("/{}", self.described.name));
         self.router.add(method, path, handler);
+        self
+    }
+
+    /// In place of `/<plugin name>`.
+    pub fn route_prefix(mut self, prefix: &str) -> Self {
+        self.described.route_prefix = Some(prefix.into());
         self
     }
 

@@ -4,6 +4,8 @@ use std::fmt;
 
 use http::StatusCode;
 
+use crate::{Cause, Failure};
+
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// A message for the caller. Name the cause and the next step.
@@ -13,6 +15,7 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 pub struct Error {
     message: String,
     status: StatusCode,
+    code: Option<String>,
 }
 
 impl Error {
@@ -22,7 +25,7 @@ impl Error {
 
     /// An error that a route answers with this status.
     pub fn with_status(status: StatusCode, message: impl Into<String>) -> Self {
-        Self { message: message.into(), status }
+        Self { message: message.into(), status, code: None }
     }
 
     /// The caller's input is wrong: 400.
@@ -40,6 +43,22 @@ impl Error {
         Self::with_status(StatusCode::BAD_GATEWAY, cause.to_string())
     }
 
+    /// Adds a name for programs, such as `FILE_CHANGED`.
+    pub fn coded(self, code: &str) -> Self {
+        Self { code: Some(code.into()), ..self }
+    }
+
+    /// Without one of its own, it follows the status.
+    pub fn code(&self) -> &str {
+        self.code.as_deref().unwrap_or(match self.status {
+            StatusCode::BAD_REQUEST => "INVALID_ARGUMENT",
+            StatusCode::NOT_FOUND => "NOT_FOUND",
+            StatusCode::PAYLOAD_TOO_LARGE => "LIMIT_EXCEEDED",
+            StatusCode::TOO_MANY_REQUESTS => "TOO_MANY_STREAMS",
+            _ => "INTERNAL",
+        })
+    }
+
     pub fn status(&self) -> StatusCode {
         self.status
     }
@@ -51,9 +70,21 @@ impl fmt::Display for Error {
     }
 }
 
-impl<E: std::error::Error> From<E> for Error {
+impl<E: std::error::Error + 'static> From<E> for Error {
+    /// A [`Failure`] of the host keeps its code.
     fn from(error: E) -> Self {
-        Self::new(error.to_string())
+        let Some(Failure { cause, code, message }) =
+            (&error as &dyn std::error::Error).downcast_ref()
+        else {
+            return Self::new(error.to_string());
+        };
+        let (status, code) = match (cause, code.as_str()) {
+            (Cause::Absent, _) | (_, "NOT_FOUND") => (StatusCode::NOT_FOUND, "NOT_FOUND"),
+            (Cause::Denied, code) => (StatusCode::FORBIDDEN, code),
+            (_, code @ "TOO_LARGE") => (StatusCode::PAYLOAD_TOO_LARGE, code),
+            (_, code) => (StatusCode::INTERNAL_SERVER_ERROR, code),
+        };
+        Self::with_status(status, message).coded(code)
     }
 }
 

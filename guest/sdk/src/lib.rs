@@ -23,6 +23,7 @@ pub mod stamp;
 pub mod store;
 pub mod task;
 pub mod websocket;
+pub mod workspace;
 
 pub use bindings::dsh_wasm::plugin::calls::{Audience, Decision, Location, SharedFile};
 pub use bindings::dsh_wasm::plugin::clock::{LocalTime, now as local_time};
@@ -30,6 +31,7 @@ pub use bindings::dsh_wasm::plugin::jobs::Job;
 pub use bindings::dsh_wasm::plugin::log::{Level, write as log};
 pub use bindings::dsh_wasm::plugin::model::{ListedModel, ModelRequest, Reply};
 pub use bindings::dsh_wasm::plugin::principals::{Cause, Failure};
+pub use bindings::dsh_wasm::plugin::programs;
 pub use bindings::dsh_wasm::plugin::secrets::get as secret;
 pub use bindings::dsh_wasm::plugin::toolbox::{Invocation, ListedTool};
 pub use bindings::exports::dsh_wasm::plugin::lifecycle::{Directory, Finding};

@@ -3,10 +3,8 @@
 use serde::{Deserialize, Serialize};
 
 use crate::bindings::dsh_wasm::plugin::{model, principals, toolbox};
-use crate::http::{Request, StatusCode};
-use crate::{
-    Cause, Error, Failure, Invocation, ListedModel, ListedTool, ModelRequest, Reply, Result,
-};
+use crate::http::Request;
+use crate::{Failure, Invocation, ListedModel, ListedTool, ModelRequest, Reply, Result};
 
 /// Whom the plugin acts for. Store it with work that must go on after a restart.
 #[derive(Clone, Deserialize, Serialize)]
@@ -14,14 +12,16 @@ pub struct Principal {
     pub(crate) token: String,
     /// DSH's conversation. `None` for the local user.
     pub conversation: Option<String>,
+    /// The conversations that started it, the nearest first.
+    pub ancestors: Vec<String>,
     pub workspace: Option<String>,
 }
 
 impl From<principals::Principal> for Principal {
     fn from(
-        principals::Principal { token, conversation, workspace }: principals::Principal,
+        principals::Principal { token, conversation, ancestors, workspace }: principals::Principal,
     ) -> Self {
-        Self { token, conversation, workspace }
+        Self { token, conversation, ancestors, workspace }
     }
 }
 
@@ -29,13 +29,7 @@ impl Principal {
     /// Behind DSH, `conversation` must be an open top-level one.
     pub fn of_request(request: &Request, conversation: Option<&str>) -> Result<Self> {
         let ticket = request.headers().get("dsh-wasm-ticket").and_then(|it| it.to_str().ok());
-        let found = principals::of_request(ticket.unwrap_or_default(), conversation);
-        found.map(Self::from).map_err(|Failure { cause, message, .. }| {
-            Error::with_status(
-                if cause == Cause::Absent { StatusCode::NOT_FOUND } else { StatusCode::FORBIDDEN },
-                message,
-            )
-        })
+        Ok(principals::of_request(ticket.unwrap_or_default(), conversation)?.into())
     }
 
     /// Returns once its conversation is open.

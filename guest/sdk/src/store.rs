@@ -26,6 +26,10 @@ impl<T> Table<T> {
     pub const fn new(name: &'static str) -> Self {
         Self(TableDefinition::new(name), PhantomData)
     }
+
+    pub const fn raw(self) -> Table<Raw> {
+        Table(self.0, PhantomData)
+    }
 }
 
 /// Marks a table whose values are bytes.

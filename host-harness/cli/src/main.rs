@@ -12,12 +12,21 @@ mod verify;
 use std::process::exit;
 
 use clap::Parser;
+use dsh_wasm_runtime::{GUARD_COMMAND, guard};
 
 use crate::args::{Args, Command};
 use crate::protocol::{Request, Usage};
 
+fn main() {
+    let mut words = std::env::args_os().skip(1);
+    if words.next().is_some_and(|word| word == GUARD_COMMAND) {
+        exit(guard(words));
+    }
+    command();
+}
+
 #[tokio::main(flavor = "current_thread")]
-async fn main() {
+async fn command() {
     let outcome = run(Args::parse()).await;
     // Returning would wait for a read of standard input that may never end.
     exit(outcome.unwrap_or_else(|error| {

@@ -22,7 +22,7 @@ export class Offers {
   get plugins(): Offer[] {
     const rows = [...(this.ctx.get("loader")?.entries() ?? [])].filter((row) => !row.disabled);
     return (this.harness.state?.plugins ?? []).filter(({ name, isBuiltIn }) => {
-      const isTwin = (module: string) => module.split("/").at(-1) === `dsh-${name}`;
+      const isTwin = (module: string) => new RegExp(`(^|/)dsh-${name}(-v\\d+)?$`).test(module);
       const twin = rows.find(
         ({ options }) => isTwin(options.name) || (isBuiltIn && options.id === name),
       );

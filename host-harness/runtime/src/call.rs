@@ -141,7 +141,7 @@ impl OpenCall {
             workspace,
             is_ticket_only: *is_in_dsh && context.conversation.is_none(),
         };
-        self.plugin.code().runtime.signer.issue(&manifest.name, &principal)
+        self.plugin.code().runtime.issue(&manifest.name, &principal)
     }
 
     pub(crate) async fn approve(&self, text: &str) -> Decision {

@@ -32,6 +32,20 @@ impl Credentials {
         Lease(self.clone(), environment)
     }
 
+    /// The newest client's, for programs.
+    pub(crate) fn environment(&self) -> Environment {
+        let sources = lock(&self.0);
+        let is_whole = |it: &&Environment| it.keys().any(|name| name.eq_ignore_ascii_case("PATH"));
+        sources
+            .connected
+            .iter()
+            .rev()
+            .map(Arc::as_ref)
+            .find(is_whole)
+            .unwrap_or(&sources.departed)
+            .clone()
+    }
+
     pub(crate) fn get(&self, variable: &str) -> Option<String> {
         let sources = lock(&self.0);
         let environments = sources.connected.iter().rev().map(Arc::as_ref);

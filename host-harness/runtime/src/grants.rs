@@ -41,6 +41,11 @@ impl Home {
         self.0.join("data").join(format!("dsh-{plugin}"))
     }
 
+    /// Files for programs that are running. A new owner empties it.
+    pub fn passing(&self) -> PathBuf {
+        self.private().join("passing")
+    }
+
     /// Settings, keys and compiled code. No grant may reach it.
     pub fn private(&self) -> PathBuf {
         self.0.join("dsh-wasm")

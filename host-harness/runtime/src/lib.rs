@@ -20,6 +20,7 @@ mod manifest;
 mod network;
 mod origin;
 mod plugin;
+mod programs;
 mod sandbox;
 mod schema;
 pub mod services;
@@ -47,6 +48,7 @@ pub use limits::Limits;
 pub use manifest::{Manifest, Tool};
 pub use origin::Origin;
 pub use plugin::Plugin;
+pub use programs::{GUARD_COMMAND, guard};
 pub use schema::{Object, Schema};
 pub use wants::Want;
 pub use wasi::Body;
@@ -65,6 +67,10 @@ mod bindings {
             "dsh-wasm:plugin/model": crate::services::bindings::dsh_wasm::plugin::model,
             "dsh-wasm:plugin/principals": crate::services::bindings::dsh_wasm::plugin::principals,
             "dsh-wasm:plugin/toolbox": crate::services::bindings::dsh_wasm::plugin::toolbox,
+            "dsh-wasm:plugin/programs.connection": crate::programs::Connection,
+            "dsh-wasm:plugin/programs.port": crate::programs::Port,
+            "dsh-wasm:plugin/programs.private-file": crate::programs::PrivateFile,
+            "dsh-wasm:plugin/programs.program": crate::programs::Program,
             "dsh-wasm:plugin/websocket.socket": crate::websocket::Socket,
         },
     });

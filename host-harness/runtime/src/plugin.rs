@@ -178,7 +178,7 @@ impl Plugin {
             .get()
             .filter(|_| self.manifest().services() != crate::Services::empty())
         {
-            let ticket = self.0.code.runtime.signer.issue(&self.manifest().name, principal)?.token;
+            let ticket = self.0.code.runtime.issue(&self.manifest().name, principal)?.token;
             request.headers_mut().insert(TICKET, ticket.parse()?);
         }
         let instance = self.instance().await?;

@@ -20,6 +20,8 @@ impl Plugin {
             ("dsh-wasm:plugin/folders@", asked.reveals_folders),
             ("dsh-wasm:plugin/toolbox@", asked.services.contains(Services::TOOLS)),
             ("dsh-wasm:plugin/model@", asked.services.contains(Services::MODEL)),
+            ("dsh-wasm:plugin/programs@", asked.services.contains(Services::PROGRAMS)),
+            ("dsh-wasm:plugin/workspace@", asked.services.contains(Services::WORKSPACE)),
             ("wasi:sockets/", false),
         ];
         let shape = component.component_type();

@@ -31,6 +31,8 @@ pub enum Service {
     Tools,
     Model,
     Approval,
+    Workspace,
+    Programs,
 }
 
 impl Service {
@@ -39,6 +41,8 @@ impl Service {
             (Services::TOOLS, Self::Tools),
             (Services::MODEL, Self::Model),
             (Services::APPROVAL, Self::Approval),
+            (Services::WORKSPACE, Self::Workspace),
+            (Services::PROGRAMS, Self::Programs),
         ];
         all.into_iter()
             .filter(move |(flag, _)| services.contains(*flag))
@@ -54,6 +58,10 @@ impl fmt::Display for Service {
             }
             Self::Model => "use your model, at your cost",
             Self::Approval => "ask you for approval",
+            Self::Workspace => "read and change any file in the workspace of whoever uses it",
+            Self::Programs => {
+                "start programs, and so RUN ANY CODE outside the sandbox, with your full rights"
+            }
         })
     }
 }
@@ -98,6 +106,10 @@ impl Manifest {
 }
 
 impl Want {
+    pub fn leaves_the_sandbox(&self) -> bool {
+        matches!(self, Self::Service { service: Service::Programs | Service::Tools })
+    }
+
     pub(crate) fn setting(&self) -> Option<&str> {
         match self {
             Self::Origin(it)

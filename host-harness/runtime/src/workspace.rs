@@ -50,7 +50,7 @@ impl Workspace {
             .with_context(|| format!("{shown} is not in the workspace. Name a place inside it."))?;
         ensure!(
             !real.starts_with(home.root()),
-            "{shown} is inside the harness's home, where calls cannot save. Name another place."
+            "{shown} is inside the harness's home, which calls cannot use. Name another place."
         );
         Ok(real)
     }

@@ -242,7 +242,7 @@ impl Services for Attempt {
         Box::pin(async move {
             let id = records::child_id(&self.run_id, &self.node_id, self.number, child.index);
             let result =
-                match self.attach(&id, child).map_err(|it| Fault::new(it.code, it.message))?? {
+                match self.attach(&id, child).map_err(|it| Fault::new(&it.code, it.message))?? {
                     Attached::Ended(result) => result,
                     Attached::Live(mut watcher) => loop {
                         match next(&mut watcher).await {

@@ -89,7 +89,9 @@ fn is_allowed(proposal: &Proposal, action: &str, yes: bool) -> bool {
             if *is_new && replaces.is_some() { " (NEW)" } else { "" }
         ));
     }
-    print("Beyond that it reaches only the workspace files that a call names.");
+    if !wants.iter().any(|it| it.want.leaves_the_sandbox()) {
+        print("Beyond that it reaches only the workspace files that a call names.");
+    }
 
     if yes || replaces.is_some() && wants.iter().all(|it| !it.is_new) {
         return true;

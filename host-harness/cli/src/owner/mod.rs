@@ -67,6 +67,8 @@ pub async fn run(shared: &Shared) -> Result<()> {
 
 async fn serve(home: Home) -> Result<()> {
     let mut listener = Listener::bind(&home).context("cannot open the home's socket")?;
+    // There is none unless an owner was killed.
+    let _ = std::fs::remove_dir_all(home.passing());
     let (activity, credentials) = Default::default();
     let owner = Arc::new(Owner { home, activity, credentials, harness: OnceCell::new() });
     tokio::spawn(trim_when_quiet(owner.clone()));

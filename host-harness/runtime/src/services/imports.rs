@@ -88,7 +88,6 @@ impl principals::Host for Sandbox {
                     };
                 }
                 runtime
-                    .signer
                     .issue(&manifest.name, &principal)
                     .map_err(|error| denied(format!("{error:#}")))
             },

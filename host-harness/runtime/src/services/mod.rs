@@ -1,6 +1,7 @@
 //! What the host does for a plugin on someone's behalf, and who is there to do it.
 
 mod endpoint;
+mod files;
 mod imports;
 mod principal;
 
@@ -76,6 +77,20 @@ pub struct Providers {
     pub local: watch::Sender<Option<Arc<dyn Provider>>>,
     /// DSH's open ones.
     pub conversations: watch::Sender<HashMap<String, Conversation>>,
+}
+
+impl crate::Runtime {
+    pub(crate) fn issue(
+        &self,
+        plugin: &str,
+        principal: &Principal,
+    ) -> anyhow::Result<bindings::dsh_wasm::plugin::principals::Principal> {
+        let open = self.providers.conversations.borrow();
+        let lineage = std::iter::successors(principal.conversation.as_ref(), |id| {
+            open.get(*id)?.parent.as_ref()
+        });
+        self.signer.issue(plugin, principal, lineage.skip(1).take(8).cloned().collect())
+    }
 }
 
 impl Providers {

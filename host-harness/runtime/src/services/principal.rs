@@ -25,12 +25,18 @@ impl Signer {
         Self(Key::new(home, "principal.key"))
     }
 
-    pub fn issue(&self, plugin: &str, principal: &Principal) -> Result<wit::Principal> {
+    pub fn issue(
+        &self,
+        plugin: &str,
+        principal: &Principal,
+        ancestors: Vec<String>,
+    ) -> Result<wit::Principal> {
         let content = BASE64.encode(serde_json::to_vec(principal)?);
         let signature = self.0.sign(&format!("{plugin} {content}"))?;
         Ok(wit::Principal {
             token: format!("{content}.{signature}"),
             conversation: principal.conversation.clone(),
+            ancestors,
             workspace: principal.workspace.first().map(|it| it.display().to_string()),
         })
     }
@@ -51,7 +57,8 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         let signer = || Signer::new(&Home::open(folder.path()).unwrap());
         let of = |id: &str| Principal { conversation: Some(id.into()), ..Principal::default() };
-        let [token, other] = ["a", "b"].map(|id| signer().issue("flow", &of(id)).unwrap().token);
+        let [token, other] =
+            ["a", "b"].map(|id| signer().issue("flow", &of(id), Vec::new()).unwrap().token);
         assert_eq!(signer().read("flow", &token).unwrap().conversation.unwrap(), "a");
         assert!(signer().read("notes", &token).is_none());
         let spliced =

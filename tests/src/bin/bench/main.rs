@@ -5,6 +5,7 @@ mod dsh;
 mod flow;
 mod jobs;
 mod library;
+mod notebook;
 mod ping;
 mod proxy;
 mod rivals;
@@ -30,6 +31,7 @@ async fn main() {
         ("dsh", dsh::measure(comfy).boxed_local()),
         ("library", library::measure(comfy).boxed_local()),
         ("flow", flow::measure().boxed_local()),
+        ("notebook", notebook::measure().boxed_local()),
         ("sweep", sweep::measure(comfy).boxed_local()),
     ];
     println!("| Measure | Figure | Beside it | Target |\n| --- | --- | --- | --- |");

@@ -118,11 +118,13 @@ impl Bridge {
         Ok(async { Ok(value) }.boxed())
     }
 
+    fn provides(&self, conversation: &Conversation) -> bool {
+        std::ptr::addr_eq(Arc::as_ptr(&conversation.provider), Arc::as_ptr(&self.dsh))
+    }
+
     fn open_conversations(&self, open: Vec<messages::Conversation>) {
         self.harness.runtime.providers.conversations.send_modify(|all| {
-            all.retain(|_, it| {
-                !std::ptr::addr_eq(Arc::as_ptr(&it.provider), Arc::as_ptr(&self.dsh))
-            });
+            all.retain(|_, it| !self.provides(it));
             for messages::Conversation { id, parent, workspace, is_top_level } in open {
                 all.insert(
                     id,
@@ -134,7 +136,19 @@ impl Bridge {
 }
 
 impl Drop for Bridge {
+    /// No further call will come from its conversations.
     fn drop(&mut self) {
+        for (id, _) in self
+            .harness
+            .runtime
+            .providers
+            .conversations
+            .borrow()
+            .iter()
+            .filter(|(_, it)| self.provides(it))
+        {
+            self.harness.end_conversation(id);
+        }
         self.open_conversations(Vec::new());
     }
 }

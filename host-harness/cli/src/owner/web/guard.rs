@@ -101,7 +101,10 @@ impl Guard {
         let uri = request.uri();
         if uri.query().is_some() {
             let query: Vec<_> = pairs(uri)
-                .filter(|pair| !pair.starts_with("token=") && !holds_token(pair))
+                .filter(|pair| {
+                    !pair.strip_prefix("token=").is_some_and(|it| self.is_token(it))
+                        && !holds_token(pair)
+                })
                 .collect();
             *request.uri_mut() =
                 format!("{}?{}", uri.path(), query.join("&")).parse().unwrap_or_default();

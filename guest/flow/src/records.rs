@@ -252,3 +252,27 @@ pub fn prune(store: &Store, cutoff: u64, needed: &HashSet<String>) -> Result<boo
     }
     Ok(old.len() == PRUNED_AT_ONCE)
 }
+
+#[test]
+fn only_old_finished_trees_that_nobody_needs_are_pruned() {
+    let folder = tempfile::tempdir().unwrap();
+    let (store, mut rows) =
+        (Store::new(folder.path().join("store"), String::new(), 1), Rows::default());
+    let context = json!({"owner": {"token": "", "ancestors": []}, "templateId": "", "name": "", "secret": ""});
+    let runs = [("completed", 10), ("completed", 10), ("paused", 10), ("failed", 200)];
+    let ids = [0, 1, 2, 3].map(|number| format!("{number:024x}"));
+    for (id, (status, at)) in ids.iter().zip(runs) {
+        let limits = flow_engine::template::DEFAULT_LIMITS;
+        let head = json!({"version": 1, "id": id, "semanticHash": "", "limits": limits, "status": status, "nodeRuns": 0, "seq": 0, "startedAt": 0, "updatedAt": at, "activeMs": 0});
+        rows.put(ROOTS, format!("null/{id}"), &());
+        for id in [id.clone(), child_id(id, "node", 1, 0)] {
+            rows.put(RUNS, id.clone(), &context);
+            rows.put(CHECKPOINTS, id, &head);
+        }
+    }
+    rows.write(&store).unwrap();
+    prune(&store, 100, &[ids[1].clone()].into()).unwrap();
+    let kept = ids
+        .map(|id| [child_id(&id, "node", 1, 0), id].map(|id| head(&store, &id).unwrap().is_some()));
+    assert_eq!(kept, [[false; 2], [true; 2], [true; 2], [true; 2]]);
+}

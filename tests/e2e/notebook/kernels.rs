@@ -190,3 +190,56 @@ async fn commands_in_a_terminal_share_one_kernel() {
     home.run(&["notebook", "close", "--discard"]).await.ok();
     home.until_no_process().await;
 }
+
+#[tokio::test]
+async fn a_kernel_that_is_slow_to_fail_is_given_up_with_the_cause() {
+    let frozen = async {
+        let books = Notebooks::new().await;
+        let id = books.add("code", "import os, signal; os.kill(os.getpid(), signal.SIGSTOP)").await;
+        books.post("/cell/run", json!({"cellId": id, "wait": true})).await;
+        assert_contains!(
+            books.tool("ping", json!({})).await["kernel"]["message"],
+            "stopped answering"
+        );
+    };
+    let unready = async {
+        let home = Notebooks::home().await;
+        let program = interpreter(&home, "bin/python", true);
+        home.set("notebook.python", &program).await;
+        let (books, script) =
+            (Notebooks::on(home).await, std::fs::read_to_string(&program).unwrap());
+        books.tool("new", json!({"path": "absent/n.ipynb"})).await;
+        assert_contains!(books.run("1").await["error"]["evalue"], "There is no directory");
+        books.tool("new", json!({})).await;
+        books.home.write(&program, "#!/bin/sh\nsleep 500");
+        assert_contains!(books.run("1").await["error"]["evalue"], "no kernel within 30 s");
+        let clash = "#!/bin/sh\nmkdir \"$0.once\" 2>/dev/null && echo 'Address already in use' >&2 && exit 1";
+        books.home.write(&program, script.replace("#!/bin/sh", clash));
+        assert_eq!(books.run("1").await["result"], "1");
+    };
+    let timed = async {
+        let books = Notebooks::new().await;
+        let id = books.run("import threading\nthreading.Timer(7, lambda: (print('stray'), open('printed', 'w'))).start()").await["id"].take();
+        let typed = books.add("code", "1").await;
+        books.post("/cell/edit", json!({"cellId": typed, "source": "2"})).await;
+        eventually("it has printed", async || books.home.workspace().join("printed").exists())
+            .await;
+        books.post("/cell/edit", json!({"cellId": typed, "source": "3"})).await;
+        for _ in 0..52 {
+            books.tool("run_cell", json!({"cellId": typed})).await;
+        }
+        let history = books.tool("cell_history", json!({"cellId": typed})).await;
+        assert_eq!(
+            (column(&history["versions"], "source"), history["history"].as_array().unwrap().len()),
+            (json!(["1", "2"]), 50)
+        );
+        assert_eq!(
+            [
+                books.cell(&id).await["outputs"].to_string().contains("stray"),
+                books.cell(&typed).await["outputs"].to_string().contains("stray")
+            ],
+            [false; 2]
+        );
+    };
+    tokio::join!(frozen, unready, timed);
+}

@@ -118,7 +118,7 @@ impl Attempt {
             return Ok(if differs(&run) {
                 Err(mismatch())
             } else {
-                Ok(Attached::Ended(Overview::of(&run).result))
+                Ok(Attached::Ended(Overview::of(&run).result.into()))
             });
         }
         if let Err(problems) = plan.input_schema.check(&inputs) {
@@ -152,7 +152,7 @@ impl Attempt {
 
 enum Attached {
     Live(Watcher),
-    Ended(RunResult),
+    Ended(Box<RunResult>),
 }
 
 impl Services for Attempt {
@@ -243,7 +243,7 @@ impl Services for Attempt {
             let id = records::child_id(&self.run_id, &self.node_id, self.number, child.index);
             let result =
                 match self.attach(&id, child).map_err(|it| Fault::new(&it.code, it.message))?? {
-                    Attached::Ended(result) => result,
+                    Attached::Ended(result) => *result,
                     Attached::Live(mut watcher) => loop {
                         match next(&mut watcher).await {
                             Some(Ok(Overview { result, .. })) if result.status.is_final() => {

@@ -22,7 +22,8 @@ impl Runner {
     pub(super) async fn keep_committing(self: Rc<Self>) {
         loop {
             self.has_changes.notified().await;
-            if self.state.borrow().live.len() > 1 {
+            // Each run that is running has a deadline. A parent and its one child have nothing to share.
+            if self.state.borrow().deadlines.len() + self.state.borrow().queue.len() > 2 {
                 // The others' results are about to arrive, and can share this commit.
                 task::pause().await;
             }

@@ -235,6 +235,6 @@ pub async fn diagnostics(asking: &Asking<'_>, _: Nothing) -> Result<Value> {
     );
     let why = chosen.map(|it| it.kind);
     Ok(
-        json!({"envsel": {"path": path, "selections": selections}, "candidates": candidates, "variables": variables, "chosen": kernel, "why": why, "fix": FIX}),
+        json!({"envsel": {"path": path, "selections": selections}, "candidates": candidates, "variables": variables, "chosen": kernel, "why": why, "fix": why.is_none().then_some(FIX)}),
     )
 }

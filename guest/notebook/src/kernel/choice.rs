@@ -162,9 +162,6 @@ pub fn all(
         programs::variable("HOME").or(programs::variable("USERPROFILE")).unwrap_or_default(),
         envsel().1,
     );
-    let selected = lineage.iter().find_map(|sid| {
-        ["pythonCommand", "python"].iter().find_map(|key| selections[sid]["python"][key].as_str())
-    });
     let within = |folder: &str| {
         programs::list_folder(folder)
             .into_iter()
@@ -173,7 +170,7 @@ pub fn all(
     };
     let mut found =
         Vec::from_iter((!setting.is_empty()).then(|| Candidate::python(Origin::Setting, setting)));
-    found.extend(selected.map(|it| Candidate::python(Origin::Envsel, it)));
+    found.extend(selected(&selections, lineage).map(|it| Candidate::python(Origin::Envsel, it)));
     found.extend(
         folders.iter().filter_map(|it| Candidate::in_environment(Origin::Venv, &join(it, ".venv"))),
     );
@@ -236,8 +233,22 @@ pub fn all(
     found
 }
 
+/// A subagent rarely has a selection of its own.
+fn selected<'a>(selections: &'a Value, lineage: &[String]) -> Option<&'a str> {
+    lineage.iter().find_map(|sid| {
+        ["pythonCommand", "python"].iter().find_map(|key| selections[sid]["python"][key].as_str())
+    })
+}
+
 fn read_json(path: &str) -> Value {
     programs::read_text(path)
         .and_then(|text| serde_json::from_str(text.trim_start_matches('\u{feff}')).ok())
         .unwrap_or_default()
+}
+
+#[test]
+fn the_nearest_conversation_with_a_selection_decides() {
+    let selections = serde_json::json!({"parent": {"python": {"pythonCommand": "near", "python": "other"}}, "root": {"python": {"python": "far"}}});
+    assert_eq!(selected(&selections, &["child", "parent", "root"].map(String::from)), Some("near"));
+    assert_eq!(selected(&selections, &["stranger".into()]), None);
 }

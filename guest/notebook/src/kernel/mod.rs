@@ -178,6 +178,6 @@ impl Kernel {
         listeners
             .get(&message.parent_id)
             .or(listeners.get(""))
-            .map(|listener| listener.send(message));
+            .map(|listener| listener.send(message).is_ok());
     }
 }

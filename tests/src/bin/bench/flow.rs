@@ -96,7 +96,7 @@ pub async fn measure() {
             .filter(|it| it["type"] == "node.progress")
             .flat_map(|it| it["at"].as_f64())
             .collect();
-        (times[times.len() - 1] - times[0]) / (5 * (times.len() - 1)) as f64
+        median(times.windows(5).map(|it| (it[4] - it[0]) / 20.0).collect())
     };
     let first = step(0).await;
     row(

@@ -36,7 +36,7 @@ const FOR_DSH = {
   postFooter: "return exports; } });",
 } as const;
 
-const PLUGINS: Record<string, Plugin[]> = { shell: [gzipped], dsh: [] };
+const PLUGINS: Record<string, Plugin[]> = { shell: [gzipped], dsh: [], test: [] };
 
 export default defineConfig(({ mode }) => ({
   base: "./",

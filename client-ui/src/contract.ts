@@ -1,12 +1,13 @@
 // What a plugin's client gives to the page that holds it. Its module's default export is a `PluginClient`.
 
+import type { LucideIcon } from "lucide-react";
 import type { ComponentType } from "react";
-import type { Language } from "./ui/language";
+import type { Language, Text } from "./ui/language";
 
 export interface SlotProps {
   /** The page's language. Without it the client keeps its own. */
   language?: Language;
-  /** DSH's conversation, in a card and in the header. */
+  /** DSH's conversation, in a card, in the header and in a side panel. */
   conversation?: string;
 }
 
@@ -17,6 +18,18 @@ export interface CardProps extends SlotProps {
   result?: { failed: boolean; text: string; structured?: unknown };
 }
 
+export interface SidePanelProps extends SlotProps {
+  /** Adds text after what the user has typed into the chat. It throws if it cannot. */
+  sendToChat?: (text: string) => void;
+}
+
+/** A view beside a conversation. The host gives it a place and a button that opens it. */
+export interface SidePanel {
+  icon: LucideIcon;
+  label: (t: Text) => string;
+  View: ComponentType<SidePanelProps>;
+}
+
 export interface PluginClient {
   title: string;
   Page: ComponentType<SlotProps>;
@@ -25,6 +38,7 @@ export interface PluginClient {
   HeaderAction?: ComponentType<SlotProps>;
   /** It floats above the page, and positions itself. */
   Overlay?: ComponentType<SlotProps>;
+  sidePanel?: SidePanel;
   /** By the name of the tool whose calls each shows. */
   cards?: Record<string, ComponentType<CardProps>>;
   /** Names a result whose card must stay in sight where the host folds cards away. Of two with one name, the later stays. */

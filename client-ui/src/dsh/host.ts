@@ -15,7 +15,13 @@ export interface InConversation {
   sessionId: string;
 }
 
-export interface Context {
+export interface Sidebar {
+  sidebarRight: { openTab: (kind: string) => void };
+  sidebarRightTabs: { register: (definition: object) => Disposer };
+}
+
+/** Only newer hosts have a right sidebar. */
+export interface Context extends Sidebar {
   slots: {
     inject: (name: string, register: () => Disposer) => Disposer;
     register: (
@@ -26,6 +32,7 @@ export interface Context {
   /** Only where DSH folds finished cards away. */
   uiConversation: { events: { register: (definition: object) => Disposer } };
   inject: (names: string[], use: (ctx: Context) => void) => void;
+  get: (service: string) => unknown;
   effect: (start: () => Disposer) => void;
 }
 

@@ -7,6 +7,7 @@ import { queries } from "../ui/Surface";
 import { type Context, type Disposer, fill } from "./host";
 import { mount } from "./mount";
 import { Section, bridgeQuery } from "./Section";
+import { noteSidebar } from "./sidePanel";
 import { offerTail } from "./Tail";
 
 export const inject = ["slots"];
@@ -14,6 +15,7 @@ export const inject = ["slots"];
 export function apply(ctx: Context) {
   fill(ctx, "settings.section", { id: "dsh-wasm", order: 101, label: () => "dsh-wasm" }, Section);
   ctx.inject(["uiConversation"], offerTail);
+  ctx.inject(["sidebarRight", "sidebarRightTabs"], noteSidebar);
 
   // By the plugin's name and its client's version. Each is nothing while it loads.
   const mounted = new Map<string, Disposer | undefined>();

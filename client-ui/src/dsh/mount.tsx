@@ -3,7 +3,8 @@ import type { CardProps, PluginClient } from "../contract";
 import type { Listed } from "../shell/types";
 import { createStore } from "../ui/store";
 import { type Context, type Disposer, type InConversation, fill } from "./host";
-import { Root } from "./Section";
+import { Root } from "./Root";
+import { offerSidePanel } from "./sidePanel";
 
 /** A call. It has `call` and the fields after that once it has finished. */
 interface Block {
@@ -29,7 +30,7 @@ export function mount(
   { name: id, isBuiltIn }: Listed,
   client: PluginClient,
 ): Disposer {
-  const { Page, Settings, HeaderAction, Overlay, cards = {} } = client;
+  const { Page, Settings, HeaderAction, Overlay, sidePanel, cards = {} } = client;
   const section = { id, order: 100, label: () => client.title };
   const filled = [
     Settings && fill(ctx, "settings.section", section, () => <Settings />),
@@ -44,6 +45,7 @@ export function mount(
         <HeaderAction conversation={sessionId} />
       )),
     Overlay && fill(ctx, "shell.overlay", { id: `${id}.panel` }, () => <Overlay />),
+    sidePanel && offerSidePanel(ctx, `dsh-wasm.${id}`, sidePanel),
     ...Object.entries(cards).map(([key, Card]) =>
       fill(
         ctx,

@@ -5,7 +5,8 @@ import {
   Globe,
   KeyRound,
   MessageSquare,
-  Sparkles, TriangleAlert,
+  Sparkles,
+  TriangleAlert,
   UserCheck,
   Wrench,
 } from "lucide-react";
@@ -137,10 +138,19 @@ function service(name: Service, t: Text): Line {
     case "model":
       return [Sparkles, t("Use your model, at your cost", "使用你的模型，费用由你承担")];
     case "workspace":
-return [Folder, t("Read and change any file in the workspace", "读取和修改工作区中的任何文件")];
-case "programs":
-return [TriangleAlert, t("Start programs, and so run any code outside the sandbox, with your full rights", "启动程序，即以你的全部权限在沙箱之外运行任意代码")];
-case "approval":
+      return [
+        Folder,
+        t("Read and change any file in the workspace", "读取和修改工作区中的任何文件"),
+      ];
+    case "programs":
+      return [
+        TriangleAlert,
+        t(
+          "Start programs, and so run any code outside the sandbox, with your full rights",
+          "启动程序，即以你的全部权限在沙箱之外运行任意代码",
+        ),
+      ];
+    case "approval":
       return [UserCheck, t("Ask you for approval", "请求你的批准")];
   }
 }

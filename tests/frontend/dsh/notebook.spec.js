@@ -14,7 +14,9 @@ const TOOL = `ctx.tools.register({ name: "both", description: "", parameters: { 
   } });`;
 
 onBothGenerations(() => {
-  test("an agent's run needs approval, conversations are apart, and no kernel outlives DSH", async ({ dsh }) => {
+  test("an agent's run needs approval, conversations are apart, and no kernel outlives DSH", async ({
+    dsh,
+  }) => {
     dsh.command("plugin", "enable", "notebook", "--yes");
     dsh.command("config", "set", "notebook.python", process.env.KERNEL_PYTHON);
     await dsh.install("headless");
@@ -25,6 +27,8 @@ onBothGenerations(() => {
     const said = await dsh.ask(call("both", {}));
     expect(said).toContain(`{"active":null,"tabs":[]}`);
     const [, id] = /"result":"(\d+)"/.exec(said);
-    await expect.poll(() => execFileSync("ps", ["-axo", "pid="], { encoding: "utf8" }).split(/\s+/)).not.toContain(id);
+    await expect
+      .poll(() => execFileSync("ps", ["-axo", "pid="], { encoding: "utf8" }).split(/\s+/))
+      .not.toContain(id);
   });
 });

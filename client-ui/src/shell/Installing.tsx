@@ -60,6 +60,9 @@ function Consent({
   onClose: () => void;
 }) {
   const [t, { name, version, replaces, sha256 }] = [useText(), proposal];
+  const leavesTheSandbox = proposal.wants.some(
+    ({ want }) => want.kind === "service" && ["programs", "tools"].includes(want.service),
+  );
   const run = () => change(withQuery(`${API}/install`, { sha256 }), file);
   return (
     <Ask
@@ -82,7 +85,7 @@ function Consent({
       </div>
       <h3 className="dw-heading">{t("It asks to", "它申请")}</h3>
       <Wants proposal={proposal} />
-      <p className="dw-hint">
+      <p className="dw-hint" hidden={leavesTheSandbox}>
         {t(
           "Beyond that it reaches only the workspace files that a call names.",
           "除此之外，它只能访问调用中指明的工作区文件。",

@@ -80,6 +80,7 @@ impl Probe {
                 let (blob, piece) = (Blob::new(), vec![0; 1 << 20]);
                 loop {
                     blob.append(&piece).map_err(Error::new)?;
+                    task::pause().await;
                 }
             }
             "calls" => Ok(self.calls.get().to_string()),

@@ -3,7 +3,7 @@
 use std::cell::OnceCell;
 use std::rc::Rc;
 
-use dsh_wasm_sdk::{ListedTool, Principal};
+use dsh_wasm_sdk::{ListedTool, Principal, Result};
 use flow_engine::document::{self, Document};
 use flow_engine::kinds::Kind;
 use flow_engine::template::{Limits, Requirement};
@@ -13,7 +13,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use crate::library::Library;
-use crate::refusal::Answer;
+use crate::refusal;
 
 pub struct Catalogue<'a> {
     library: &'a Library,
@@ -46,7 +46,7 @@ pub struct Validation {
 }
 
 impl<'a> Catalogue<'a> {
-    pub async fn of(library: &'a Library, owner: &Principal) -> Answer<Self> {
+    pub async fn of(library: &'a Library, owner: &Principal) -> Result<Self> {
         let tools = owner.tools().await?.into_iter().map(|tool| (tool, OnceCell::new()));
         Ok(Self { library, tools: Some(tools.collect()) })
     }
@@ -60,8 +60,8 @@ impl<'a> Catalogue<'a> {
     }
 
     /// Also of a template that cannot be read without loss.
-    pub fn validate(&self, text: &str) -> Answer<Validation> {
-        let Document { value, mut losses } = document::read(text)?;
+    pub fn validate(&self, text: &str) -> Result<Validation> {
+        let Document { value, mut losses } = document::read(text).map_err(refusal::unreadable)?;
         let Compiled { diagnostics, needs, .. } = self.compile(&value);
         losses.extend(diagnostics);
         Ok(Validation { diagnostics: losses, requires: needs })

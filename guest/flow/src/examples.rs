@@ -2,7 +2,8 @@
 
 use crate::catalogue::Catalogue;
 use crate::library::{self, Expected, Library, Stamp};
-use crate::refusal::{Answer, Refusal};
+use crate::refusal;
+use dsh_wasm_sdk::Result;
 
 /// The second runs revision 1 of the first.
 const EXAMPLES: [&str; 2] = [
@@ -12,7 +13,7 @@ const EXAMPLES: [&str; 2] = [
 
 impl Library {
     /// Gives the last one's revision. A draft that has such an id already stays as it is.
-    pub fn add_examples(&self, catalogue: &Catalogue) -> Answer<Stamp> {
+    pub fn add_examples(&self, catalogue: &Catalogue) -> Result<Stamp> {
         let [child, parent] = EXAMPLES.map(|text| {
             let template = library::read(text)?;
             if let Ok(saved) =
@@ -21,7 +22,7 @@ impl Library {
                 return Ok(saved.stamp);
             }
             let compiled = catalogue.compile(&template);
-            compiled.plan.ok_or_else(|| Refusal::template(&compiled.diagnostics))?;
+            compiled.plan.ok_or_else(|| refusal::template(&compiled.diagnostics))?;
             let Stamp { id, revision, .. } = self.save(template, None, None)?.stamp;
             self.publish(&id, Expected { revision, hash: None }, catalogue)
         });

@@ -63,7 +63,7 @@ impl Plugin for Flow {
     async fn check(&self) -> Vec<Finding> {
         let stored = self.library.list(None).map(|it| format!("{} workflows are saved", it.len()));
         let stored =
-            Finding { ok: stored.is_ok(), message: stored.unwrap_or_else(|it| it.message) };
+            Finding { ok: stored.is_ok(), message: stored.unwrap_or_else(|it| it.to_string()) };
         let problems =
             self.runner.problems().into_iter().map(|message| Finding { ok: false, message });
         [stored].into_iter().chain(problems).collect()

@@ -5,8 +5,8 @@ use std::collections::HashMap;
 use std::rc::Rc;
 
 use dsh_wasm_sdk::events::Events;
-use dsh_wasm_sdk::stamp;
 use dsh_wasm_sdk::store::{Store, Table, starting};
+use dsh_wasm_sdk::{Error, Result, stamp};
 use flow_engine::kinds::Registry;
 use flow_engine::{Object, Plan, document, json};
 use schemars::JsonSchema;
@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::catalogue::Catalogue;
-use crate::refusal::{Answer, Refusal};
+use crate::refusal;
 use crate::settings::Settings;
 use crate::views::News;
 
@@ -87,7 +87,7 @@ impl Library {
         self.plans.take();
     }
 
-    pub fn list(&self, query: Option<&str>) -> Answer<Vec<Entry>> {
+    pub fn list(&self, query: Option<&str>) -> Result<Vec<Entry>> {
         let query = query.unwrap_or_default().to_lowercase();
         let entries = self.store.range(&ENTRIES, starting(""))?.into_iter().map(|(_, entry)| entry);
         Ok(entries
@@ -99,24 +99,24 @@ impl Library {
             .collect())
     }
 
-    pub fn entry(&self, id: &str) -> Answer<Entry> {
+    pub fn entry(&self, id: &str) -> Result<Entry> {
         self.store.get(&ENTRIES, id)?.ok_or_else(|| unknown(id))
     }
 
-    pub fn draft(&self, id: &str) -> Answer<Saved> {
+    pub fn draft(&self, id: &str) -> Result<Saved> {
         self.store.get(&DRAFTS, id)?.ok_or_else(|| unknown(id))
     }
 
-    pub fn revision(&self, id: &str, revision: u32) -> Answer<Saved> {
+    pub fn revision(&self, id: &str, revision: u32) -> Result<Saved> {
         let unknown = || {
-            Refusal::not_found(format!(
+            Error::not_found(format!(
                 "{id} has no published revision {revision}. workflow_list has those that there are."
             ))
         };
         self.store.get(&PUBLISHED, &key(id, revision))?.ok_or_else(unknown)
     }
 
-    pub fn plan(&self, id: &str, revision: u32) -> Answer<Rc<Plan>> {
+    pub fn plan(&self, id: &str, revision: u32) -> Result<Rc<Plan>> {
         if let Some(plan) = self.plans.borrow().get(&key(id, revision)) {
             return Ok(plan.clone());
         }
@@ -130,9 +130,9 @@ impl Library {
     }
 
     /// Of a template that has been checked before.
-    pub fn plan_of(&self, template: &Value) -> Answer<Rc<Plan>> {
+    pub fn plan_of(&self, template: &Value) -> Result<Rc<Plan>> {
         let compiled = Catalogue::unchecked(self).compile(template);
-        compiled.plan.ok_or_else(|| Refusal::template(&compiled.diagnostics))
+        compiled.plan.ok_or_else(|| refusal::template(&compiled.diagnostics))
     }
 
     /// Without `expected` it makes a new draft. The template may be invalid, if it has an id.
@@ -141,7 +141,7 @@ impl Library {
         template: Value,
         id: Option<&str>,
         expected: Option<Expected>,
-    ) -> Answer<Saved> {
+    ) -> Result<Saved> {
         let text = |key: &str| template["metadata"][key].as_str().unwrap_or_default().to_owned();
         let own_id = text("id");
         let is_part = |it: char| it.is_ascii_lowercase() || it.is_ascii_digit() || it == '-';
@@ -149,12 +149,12 @@ impl Library {
             || !own_id.chars().all(is_part)
             || own_id.len() > 128
         {
-            return Err(Refusal::invalid(
+            return Err(Error::invalid(
                 "metadata.id must be up to 128 lower-case letters, digits and hyphens, starting with a letter.",
             ));
         }
         if let Some(id) = id.filter(|id| *id != own_id) {
-            return Err(Refusal::invalid(format!(
+            return Err(Error::invalid(format!(
                 "metadata.id must stay {id}. For another id, create a new draft."
             )));
         }
@@ -167,7 +167,7 @@ impl Library {
                         "The draft {own_id} exists, at revision {}. Update it, or choose another id.",
                         draft.revision
                     );
-                    return Err(Refusal::new("DRAFT_EXISTS", message)
+                    return Err(refusal::coded("DRAFT_EXISTS", message)
                         .with(json!({"revision": draft.revision})));
                 }
             },
@@ -194,11 +194,11 @@ impl Library {
     }
 
     /// Content that is published already keeps its revision.
-    pub fn publish(&self, id: &str, expected: Expected, catalogue: &Catalogue) -> Answer<Stamp> {
+    pub fn publish(&self, id: &str, expected: Expected, catalogue: &Catalogue) -> Result<Stamp> {
         let (mut entry, Saved { stamp, template }) =
             (self.unchanged(id, expected)?, self.draft(id)?);
         let compiled = catalogue.compile(&template);
-        compiled.plan.ok_or_else(|| Refusal::template(&compiled.diagnostics))?;
+        compiled.plan.ok_or_else(|| refusal::template(&compiled.diagnostics))?;
         if let Some(same) = entry.published.iter().find(|it| it.content_hash == stamp.content_hash)
         {
             return Ok(same.clone());
@@ -212,7 +212,7 @@ impl Library {
         self.write(&entry, &PUBLISHED, &key(id, revision), &saved).map(|()| saved.stamp)
     }
 
-    fn unchanged(&self, id: &str, expected: Expected) -> Answer<Entry> {
+    fn unchanged(&self, id: &str, expected: Expected) -> Result<Entry> {
         let entry = self.entry(id)?;
         let Stamp { revision, content_hash, .. } = &entry.draft;
         if *revision != expected.revision || expected.hash.is_some_and(|hash| hash != content_hash)
@@ -220,13 +220,13 @@ impl Library {
             let message = format!(
                 "The draft {id} has changed, and is at revision {revision}. Nothing was saved. Read it again."
             );
-            return Err(Refusal::new("REVISION_CONFLICT", message)
+            return Err(refusal::coded("REVISION_CONFLICT", message)
                 .with(json!({"revision": revision, "contentHash": content_hash})));
         }
         Ok(entry)
     }
 
-    fn write(&self, entry: &Entry, table: &Table<Saved>, key: &str, saved: &Saved) -> Answer<()> {
+    fn write(&self, entry: &Entry, table: &Table<Saved>, key: &str, saved: &Saved) -> Result<()> {
         self.store.write(|changes| {
             changes.put(table, key, saved).and_then(|()| changes.put(&ENTRIES, &entry.id, entry))
         })?;
@@ -236,15 +236,15 @@ impl Library {
 }
 
 /// A template from JSON or YAML, unless reading it would lose something.
-pub fn read(text: &str) -> Answer<Value> {
-    let document::Document { value, losses } = document::read(text)?;
-    if losses.is_empty() { Ok(value) } else { Err(Refusal::template(&losses)) }
+pub fn read(text: &str) -> Result<Value> {
+    let document::Document { value, losses } = document::read(text).map_err(refusal::unreadable)?;
+    if losses.is_empty() { Ok(value) } else { Err(refusal::template(&losses)) }
 }
 
 fn key(id: &str, revision: u32) -> String {
     format!("{id}@{revision}")
 }
 
-fn unknown(id: &str) -> Refusal {
-    Refusal::not_found(format!("There is no draft {id}. workflow_list has those that there are."))
+fn unknown(id: &str) -> Error {
+    Error::not_found(format!("There is no draft {id}. workflow_list has those that there are."))
 }

@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::library::Library;
-use crate::refusal::{Answer, Refusal};
+use crate::refusal;
 
 const ROOT_ID_LENGTH: usize = 24;
 const TIME_LENGTH: usize = 11;
@@ -184,7 +184,7 @@ pub fn events(store: &Store, id: &str, after: u64, limit: usize) -> Result<Vec<V
     Ok(rows.filter(|event| event["seq"].as_u64() > Some(after)).take(limit).collect())
 }
 
-pub fn template(library: &Library, id: &str, context: &Context) -> Answer<Value> {
+pub fn template(library: &Library, id: &str, context: &Context) -> Result<Value> {
     match context.revision {
         Some(revision) => Ok(library.revision(&context.template_id, revision)?.template),
         None => Ok(library
@@ -195,9 +195,9 @@ pub fn template(library: &Library, id: &str, context: &Context) -> Answer<Value>
 }
 
 /// As it was last committed.
-pub fn load(library: &Library, id: &str, context: &Context) -> Answer<Run> {
+pub fn load(library: &Library, id: &str, context: &Context) -> Result<Run> {
     let unusable = |cause: String| {
-        Refusal::new("INTERNAL", format!("The run {id} is left as it is, because {cause}."))
+        refusal::coded("INTERNAL", format!("The run {id} is left as it is, because {cause}."))
     };
     let plan = match context.revision {
         Some(revision) => library.plan(&context.template_id, revision)?,

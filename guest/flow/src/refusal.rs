@@ -1,82 +1,45 @@
-//! An error with a code, as tools and routes answer it.
+//! The codes of errors, and how tools and routes answer them.
 
-use dsh_wasm_sdk::Failure;
+use dsh_wasm_sdk::Error;
 use dsh_wasm_sdk::http::StatusCode;
 use flow_engine::document::Unreadable;
 use flow_engine::{Diagnostic, Severity};
-use serde::Serialize;
 use serde_json::{Value, json};
 
-pub type Answer<T> = Result<T, Refusal>;
-
-#[derive(Clone, Debug, Serialize)]
-pub struct Refusal {
-    pub code: String,
-    pub message: String,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub details: Option<Box<Value>>,
-}
-
-impl Refusal {
-    pub fn new(code: &str, message: impl Into<String>) -> Self {
-        Self { code: code.into(), message: message.into(), details: None }
-    }
-
-    pub fn invalid(message: impl Into<String>) -> Self {
-        Self::new("INVALID_ARGUMENT", message)
-    }
-
-    pub fn not_found(message: impl Into<String>) -> Self {
-        Self::new("NOT_FOUND", message)
-    }
-
-    pub fn template(diagnostics: &[Diagnostic]) -> Self {
-        let errors: Vec<_> =
-            diagnostics.iter().filter(|it| it.severity == Severity::Error).collect();
-        let first = errors.first().map_or("", |it| &it.message);
-        Self::new(
-            "TEMPLATE_INVALID",
-            format!("The template has errors ({}). The first: {first}", errors.len()),
-        )
-        .with(json!({ "diagnostics": diagnostics }))
-    }
-
-    pub fn with(self, details: Value) -> Self {
-        Self { details: Some(details.into()), ..self }
-    }
-
-    pub fn status(&self) -> StatusCode {
-        match self.code.as_str() {
-            "INVALID_ARGUMENT" => StatusCode::BAD_REQUEST,
-            "APPROVAL_REQUIRED" | "CAPABILITY_DENIED" => StatusCode::FORBIDDEN,
-            "NOT_FOUND" => StatusCode::NOT_FOUND,
-            "DRAFT_EXISTS" | "REVISION_CONFLICT" | "RUN_FINISHED" | "RUN_UNFINISHED"
-            | "TOKEN_USED" => StatusCode::CONFLICT,
-            "LIMIT_EXCEEDED" => StatusCode::PAYLOAD_TOO_LARGE,
-            "TEMPLATE_INVALID" | "INPUT_INVALID" => StatusCode::UNPROCESSABLE_ENTITY,
-            "TOO_MANY_STREAMS" => StatusCode::TOO_MANY_REQUESTS,
-            _ => StatusCode::INTERNAL_SERVER_ERROR,
+pub fn coded(code: &str, message: impl Into<String>) -> Error {
+    let status = match code {
+        "INVALID_ARGUMENT" => StatusCode::BAD_REQUEST,
+        "APPROVAL_REQUIRED" | "CAPABILITY_DENIED" => StatusCode::FORBIDDEN,
+        "NOT_FOUND" => StatusCode::NOT_FOUND,
+        "DRAFT_EXISTS" | "REVISION_CONFLICT" | "RUN_FINISHED" | "RUN_UNFINISHED" | "TOKEN_USED" => {
+            StatusCode::CONFLICT
         }
+        "LIMIT_EXCEEDED" => StatusCode::PAYLOAD_TOO_LARGE,
+        "TEMPLATE_INVALID" | "INPUT_INVALID" => StatusCode::UNPROCESSABLE_ENTITY,
+        "TOO_MANY_STREAMS" => StatusCode::TOO_MANY_REQUESTS,
+        _ => StatusCode::INTERNAL_SERVER_ERROR,
+    };
+    Error::with_status(status, message).coded(code)
+}
+
+pub fn template(diagnostics: &[Diagnostic]) -> Error {
+    let errors: Vec<_> = diagnostics.iter().filter(|it| it.severity == Severity::Error).collect();
+    let first = errors.first().map_or("", |it| &it.message);
+    let message = format!("The template has errors ({}). The first: {first}", errors.len());
+    coded("TEMPLATE_INVALID", message).with(json!({ "diagnostics": diagnostics }))
+}
+
+pub fn unreadable(cause: Unreadable) -> Error {
+    match cause {
+        Unreadable::Syntax(message) => Error::invalid(message),
+        Unreadable::TooLarge(message) => coded("LIMIT_EXCEEDED", message),
     }
 }
 
-impl From<dsh_wasm_sdk::Error> for Refusal {
-    fn from(error: dsh_wasm_sdk::Error) -> Self {
-        Self::new(error.code(), error.to_string())
+pub fn answer(error: &Error) -> Value {
+    let mut described = json!({"code": error.code(), "message": error.to_string()});
+    if let Some(details) = error.details() {
+        described["details"] = details.clone();
     }
-}
-
-impl From<Failure> for Refusal {
-    fn from(failure: Failure) -> Self {
-        dsh_wasm_sdk::Error::from(failure).into()
-    }
-}
-
-impl From<Unreadable> for Refusal {
-    fn from(unreadable: Unreadable) -> Self {
-        match unreadable {
-            Unreadable::Syntax(message) => Self::invalid(message),
-            Unreadable::TooLarge(message) => Self::new("LIMIT_EXCEEDED", message),
-        }
-    }
+    json!({ "error": described })
 }

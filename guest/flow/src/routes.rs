@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use dsh_wasm_sdk::http::{Method, Request, Response};
-use dsh_wasm_sdk::{Definition, Principal, events, routes};
+use dsh_wasm_sdk::{Definition, Error, Principal, Result, events, routes};
 use flow_engine::{Object, diff};
 use futures::stream;
 use schemars::JsonSchema;
@@ -14,9 +14,8 @@ use serde_json::{Value, json};
 
 use crate::catalogue::Catalogue;
 use crate::library::{self, Expected};
-use crate::refusal::{Answer, Refusal};
 use crate::views::{Approval, RunDetails};
-use crate::{Flow, records};
+use crate::{Flow, records, refusal};
 
 const MAX_BODY_BYTES: usize = 20 << 20;
 const MAX_PAGE: usize = 1000;
@@ -94,12 +93,12 @@ pub fn add(definition: Definition<Flow>) -> Definition<Flow> {
         .route(Method::GET, "/events", async |flow: &Flow, request| flow.library.news.stream(&request))
 }
 
-async fn update(flow: &Flow, asked: Asked) -> Answer<library::Saved> {
+async fn update(flow: &Flow, asked: Asked) -> Result<library::Saved> {
     let change: Change = asked.body()?;
     flow.library.save(change.read()?, Some(asked.id()), Some(change.expected()?))
 }
 
-async fn compare(flow: &Flow, asked: Asked) -> Answer<diff::Diff> {
+async fn compare(flow: &Flow, asked: Asked) -> Result<diff::Diff> {
     let change: Change = asked.body()?;
     let saved = change.revision.map_or_else(
         || flow.library.draft(asked.id()),
@@ -108,12 +107,12 @@ async fn compare(flow: &Flow, asked: Asked) -> Answer<diff::Diff> {
     Ok(diff::between(&saved.template, &change.read()?))
 }
 
-async fn publish(flow: &Flow, asked: Asked) -> Answer<library::Stamp> {
+async fn publish(flow: &Flow, asked: Asked) -> Result<library::Stamp> {
     let catalogue = asked.catalogue(flow).await?;
     flow.library.publish(asked.id(), asked.body::<Change>()?.expected()?, &catalogue)
 }
 
-async fn trace(flow: &Flow, asked: Asked) -> Answer<Trace> {
+async fn trace(flow: &Flow, asked: Asked) -> Result<Trace> {
     let (id, context) = (asked.id(), flow.owned(&asked.owner()?, asked.id())?);
     let events = (asked.query.after.unwrap_or(0), asked.limit(200));
     let (details, overview) = flow.details(id, &context, asked.query.node_id.as_deref(), events)?;
@@ -124,25 +123,22 @@ async fn trace(flow: &Flow, asked: Asked) -> Answer<Trace> {
     })
 }
 
-async fn control(flow: &Flow, asked: Asked) -> Answer<crate::views::RunResult> {
+async fn control(flow: &Flow, asked: Asked) -> Result<crate::views::RunResult> {
     let inputs = flow.prepare(&asked.owner()?, asked.id(), asked.body()?)?;
     Ok(flow.carry_out(asked.id(), inputs).await?.result)
 }
 
-async fn decide(flow: &Flow, asked: Asked) -> Answer<crate::views::RunResult> {
+async fn decide(flow: &Flow, asked: Asked) -> Result<crate::views::RunResult> {
     let Decision { token, approved } = asked.body()?;
     Ok(flow.decide(&asked.owner()?, asked.id(), &token, approved).await?.result)
 }
 
 /// Each event is a message. `changed` says that a run below has another question, and `end` that no more will come.
-async fn follow(flow: &Flow, request: Request) -> Answer<Response> {
+async fn follow(flow: &Flow, request: Request) -> Result<Response> {
     let asked = Asked::read(request).await?;
     let (id, library) = (asked.id().to_owned(), flow.library.clone());
     flow.owned(&asked.owner()?, &id)?;
-    let after = events::last_id(&asked.head)
-        .and_then(|it| it.parse().ok())
-        .max(asked.query.after)
-        .unwrap_or(0);
+    let after = asked.query.after.unwrap_or(0);
     let pages = stream::unfold(Some((after, flow.runner.watch(&id))), move |place| {
         let (id, library) = (id.clone(), library.clone());
         async move {
@@ -172,34 +168,33 @@ async fn follow(flow: &Flow, request: Request) -> Answer<Response> {
             Some((text, Some((after + page.len() as u64, watcher))))
         }
     });
-    Ok(events::respond(pages)?)
+    events::respond(pages)
 }
 
 fn json<T: Serialize>(
-    handler: impl AsyncFn(&Flow, Asked) -> Answer<T> + Copy + 'static,
-) -> impl AsyncFn(&Flow, Request) -> dsh_wasm_sdk::Result<Response> + Copy + 'static {
+    handler: impl AsyncFn(&Flow, Asked) -> Result<T> + Copy + 'static,
+) -> impl AsyncFn(&Flow, Request) -> Result<Response> + Copy + 'static {
     async move |flow: &Flow, request: Request| {
         let answer = async { handler(flow, Asked::read(request).await?).await };
         answer.await.map_or_else(refused, |value| routes::json(&value))
     }
 }
 
-fn refused(refusal: Refusal) -> dsh_wasm_sdk::Result<Response> {
-    routes::json_with(refusal.status(), &json!({ "error": refusal }))
+fn refused(error: Error) -> Result<Response> {
+    routes::json_with(error.status(), &refusal::answer(&error))
 }
 
 impl Asked {
-    async fn read(request: Request) -> Answer<Self> {
+    async fn read(request: Request) -> Result<Self> {
         let (mut query, parts) = (
             routes::query::<Query>(&request)?,
             request.uri().path().split('/').skip(1).map(String::from).collect(),
         );
         let mut head = Request::default();
         head.headers_mut().clone_from(request.headers());
-        let bytes = routes::bytes(request, MAX_BODY_BYTES).await?;
-        let bytes = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes);
+        query.after = events::cursor(&request)?.or(query.after);
         let mut body: BTreeMap<String, Box<RawValue>> =
-            if bytes.is_empty() { Default::default() } else { parse(bytes)? };
+            routes::body(request, MAX_BODY_BYTES).await?;
         query.sid =
             body.remove("sid").map(|sid| parse(sid.get().as_bytes())).transpose()?.or(query.sid);
         Ok(Self { query, parts, head, body })
@@ -213,38 +208,37 @@ impl Asked {
         self.query.limit.unwrap_or(default).min(MAX_PAGE)
     }
 
-    fn body<T: DeserializeOwned>(&self) -> Answer<T> {
-        parse(&serde_json::to_vec(&self.body).map_err(dsh_wasm_sdk::Error::from)?)
+    fn body<T: DeserializeOwned>(&self) -> Result<T> {
+        parse(&serde_json::to_vec(&self.body)?)
     }
 
-    fn owner(&self) -> Answer<Principal> {
-        Ok(Principal::of_request(&self.head, self.query.sid.as_deref())?)
+    fn owner(&self) -> Result<Principal> {
+        Principal::of_request(&self.head, self.query.sid.as_deref())
     }
 
-    async fn catalogue<'a>(&self, flow: &'a Flow) -> Answer<Catalogue<'a>> {
+    async fn catalogue<'a>(&self, flow: &'a Flow) -> Result<Catalogue<'a>> {
         Catalogue::of(&flow.library, &self.owner()?).await
     }
 }
 
-fn parse<T: DeserializeOwned>(json: &[u8]) -> Answer<T> {
+fn parse<T: DeserializeOwned>(json: &[u8]) -> Result<T> {
     serde_json::from_slice(json)
-        .map_err(|error| Refusal::invalid(format!("The body is not valid: {error}.")))
+        .map_err(|error| Error::invalid(format!("The body is not valid: {error}.")))
 }
 
 impl Change {
-    fn text(&self) -> Answer<String> {
-        let raw =
-            self.template.as_ref().ok_or_else(|| Refusal::invalid("Give the template."))?.get();
+    fn text(&self) -> Result<String> {
+        let raw = self.template.as_ref().ok_or_else(|| Error::invalid("Give the template."))?.get();
         Ok(serde_json::from_str(raw).unwrap_or_else(|_| raw.into()))
     }
 
-    fn read(&self) -> Answer<Value> {
+    fn read(&self) -> Result<Value> {
         library::read(&self.text()?)
     }
 
-    fn expected(&self) -> Answer<Expected<'_>> {
+    fn expected(&self) -> Result<Expected<'_>> {
         let revision = self.expected_revision.ok_or_else(|| {
-            Refusal::invalid("Give expectedRevision, that of the draft that you read.")
+            Error::invalid("Give expectedRevision, that of the draft that you read.")
         })?;
         Ok(Expected { revision, hash: self.expected_hash.as_deref() })
     }

@@ -1,13 +1,11 @@
 //! What happens in one conversation's notebooks, as a log that pages follow.
 
-use std::collections::VecDeque;
-
+use dsh_wasm_sdk::events::{self, frame};
 use dsh_wasm_sdk::stamp;
-use futures::{Stream, stream};
+use futures::{Stream, StreamExt, stream};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
-use tokio::sync::watch;
+use serde_json::json;
 
 use crate::ipynb::cell::{Cell, Status};
 use crate::ipynb::output::Bundle;
@@ -103,69 +101,28 @@ pub enum News<'a> {
     },
 }
 
-pub struct Log(watch::Sender<Kept>);
-
-struct Kept {
-    /// It starts from the clock, so that no cursor from before a restart falls inside the log.
-    last: u64,
-    frames: VecDeque<String>,
-    bytes: usize,
-}
+pub struct Log(events::Log);
 
 impl Log {
     pub fn new() -> Self {
-        Self(watch::Sender::new(Kept {
-            last: stamp::now_ms() * 1000,
-            frames: VecDeque::new(),
-            bytes: 0,
-        }))
+        Self(events::Log::new(MAX_KEPT, MAX_KEPT_BYTES))
     }
 
     pub fn last(&self) -> u64 {
-        self.0.borrow().last
+        self.0.last()
     }
 
     pub fn send(&self, key: &str, news: News) {
-        self.0.send_modify(|kept| {
-            kept.last += 1;
-            let data =
-                serde_json::to_string(&Event { seq: kept.last, at: stamp::now_ms(), key, news })
-                    .expect("an event is JSON");
-            kept.bytes += kept
-                .frames
-                .push_back_mut(format!("id: {}\nevent: nb\ndata: {data}\n\n", kept.last))
-                .len();
-            while kept.frames.len() > MAX_KEPT || kept.bytes > MAX_KEPT_BYTES {
-                kept.bytes -= kept.frames.pop_front().map_or(0, |it| it.len());
-            }
-        });
+        let event = Event { seq: self.last() + 1, at: stamp::now_ms(), key, news };
+        self.0.send("nb", serde_json::to_string(&event).expect("an event is JSON"));
     }
 
     /// Server-sent events. Without a cursor they start now.
     pub fn follow(&self, sid: &str, after: Option<u64>) -> impl Stream<Item = String> + use<> {
-        let named = |name: &str, data: Value| format!("event: {name}\ndata: {data}\n\n");
-        let (mut log, last) = (self.0.subscribe(), self.last());
-        let hello = named(
-            "hello",
-            json!({"sid": sid, "seq": last, "minSeq": last + 1 - self.0.borrow().frames.len() as u64}),
-        );
-        log.mark_changed();
-        let rest =
-            stream::unfold((log, after.unwrap_or(last)), move |(mut log, seen)| async move {
-                log.changed().await.ok()?;
-                let kept = log.borrow_and_update();
-                let start = kept
-                    .last
-                    .checked_sub(seen)
-                    .and_then(|missed| kept.frames.len().checked_sub(missed.try_into().ok()?));
-                let last = kept.last;
-                let text = start.map_or_else(
-                    || format!("id: {last}\n{}", named("resync", json!({"seq": last}))),
-                    |start| kept.frames.range(start..).map(String::as_str).collect(),
-                );
-                drop(kept);
-                Some((text, (log, last)))
-            });
-        futures::StreamExt::chain(stream::iter([format!("retry: 2000\n{hello}")]), rest)
+        let hello = json!({"sid": sid, "seq": self.last(), "minSeq": self.0.forgotten() + 1});
+        let rest = self
+            .0
+            .follow(after.or(Some(self.last())), |last| frame("resync", json!({"seq": last})));
+        stream::iter([format!("retry: 2000\n{}", frame("hello", hello))]).chain(rest)
     }
 }

@@ -97,6 +97,7 @@ async fn read(notebooks: &Notebooks, request: Request) -> Result<(Asking<'static
     let (mut arguments, mut head): (Map<String, Value>, _) =
         (routes::query(&request)?, Request::default());
     head.headers_mut().clone_from(request.headers());
+    let cursor = events::cursor(&request)?;
     let (token, given) = (
         &notebooks.shared.settings().token,
         head.headers().get("x-nb2-token").and_then(|it| it.to_str().ok()),
@@ -110,16 +111,8 @@ async fn read(notebooks: &Notebooks, request: Request) -> Result<(Asking<'static
             "Send the setting notebook.token as x-nb2-token or ?token=.",
         ));
     }
-    let body = routes::bytes(request, MAX_BODY_BYTES).await?;
-    if !body.is_empty() {
-        arguments.extend(
-            serde_json::from_slice::<Map<_, _>>(
-                body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&body),
-            )
-            .map_err(invalid)?,
-        );
-    }
-    arguments.insert("lastEventId".into(), events::last_id(&head).into());
+    arguments.extend(routes::body::<Map<_, _>>(request, MAX_BODY_BYTES).await?);
+    arguments.insert("cursor".into(), cursor.into());
     let text = |key: &str| arguments.get(key).and_then(Value::as_str);
     let session = notebooks.session(Principal::of_request(&head, text("sid"))?)?;
     let notebook = text("key").or(text("notebook")).map(String::from);
@@ -154,18 +147,12 @@ async fn state(asking: &Asking<'_>, _: Value) -> Result<Response> {
 }
 
 #[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Cursors {
-    after: Option<String>,
-    last_event_id: Option<String>,
+struct Resuming {
+    cursor: Option<u64>,
 }
 
-async fn follow(
-    asking: &Asking<'_>,
-    Cursors { after, last_event_id }: Cursors,
-) -> Result<Response> {
+async fn follow(asking: &Asking<'_>, Resuming { cursor }: Resuming) -> Result<Response> {
     let (around, session) = (&asking.session.around, Rc::downgrade(&asking.session));
-    let after = [after, last_event_id].into_iter().filter_map(|it| it?.parse().ok()).max();
     let watching = async move {
         while let Some(session) = session.upgrade() {
             drop(session.tab(None));
@@ -173,7 +160,7 @@ async fn follow(
             task::sleep(DISK_CHECK).await;
         }
     };
-    let texts = around.log.follow(&around.sid, after).take_until(watching);
+    let texts = around.log.follow(&around.sid, cursor).take_until(watching);
     events::respond_as("text/event-stream", (":\n\n", HEARTBEAT), texts)
 }
 

@@ -90,6 +90,7 @@ impl<P: Plugin> Definition<P> {
             summary: summary.into(),
             instructions: None,
             tools: Vec::new(),
+            tools_setting: None,
             skills: Vec::new(),
             route_prefix: None,
             page: None,
@@ -109,6 +110,12 @@ impl<P: Plugin> Definition<P> {
     pub fn tool(mut self, tool: Tool<P>) -> Self {
         self.tools.push((tool.described.name.clone(), tool.handler));
         self.described.tools.push(tool.described);
+        self
+    }
+
+    /// Offers the tools only while this boolean setting is true.
+    pub fn tools_while(mut self, setting: &str) -> Self {
+        self.described.tools_setting = Some(setting.into());
         self
     }
 
@@ -160,7 +167,7 @@ impl<P: Plugin> Definition<P> {
         self
     }
 
-    /// Asks to reach the origin of the address in a setting.
+    /// Asks to reach the origin of the address in a setting. A number is a port of 127.0.0.1.
     pub fn origin(mut self, setting: &str, credential: Option<Credential>) -> Self {
         let grant = wit::OriginGrant { setting: setting.into(), credential };
         self.described.capabilities.origins.push(grant);

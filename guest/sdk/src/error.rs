@@ -3,6 +3,7 @@
 use std::fmt;
 
 use http::StatusCode;
+use serde_json::Value;
 
 use crate::{Cause, Failure};
 
@@ -16,6 +17,7 @@ pub struct Error {
     message: String,
     status: StatusCode,
     code: Option<String>,
+    details: Option<Box<Value>>,
 }
 
 impl Error {
@@ -25,7 +27,7 @@ impl Error {
 
     /// An error that a route answers with this status.
     pub fn with_status(status: StatusCode, message: impl Into<String>) -> Self {
-        Self { message: message.into(), status, code: None }
+        Self { message: message.into(), status, code: None, details: None }
     }
 
     /// The caller's input is wrong: 400.
@@ -38,6 +40,16 @@ impl Error {
         Self::with_status(StatusCode::NOT_FOUND, message)
     }
 
+    /// Something else must end or change first: 409.
+    pub fn conflict(message: impl Into<String>) -> Self {
+        Self::with_status(StatusCode::CONFLICT, message)
+    }
+
+    /// What the plugin needs is switched off or absent: 503.
+    pub fn unavailable(message: impl Into<String>) -> Self {
+        Self::with_status(StatusCode::SERVICE_UNAVAILABLE, message)
+    }
+
     /// A server that the plugin depends on has failed: 502.
     pub fn upstream(cause: impl fmt::Display) -> Self {
         Self::with_status(StatusCode::BAD_GATEWAY, cause.to_string())
@@ -46,6 +58,15 @@ impl Error {
     /// Adds a name for programs, such as `FILE_CHANGED`.
     pub fn coded(self, code: &str) -> Self {
         Self { code: Some(code.into()), ..self }
+    }
+
+    /// Adds facts for programs, such as the other side of a conflict.
+    pub fn with(self, details: Value) -> Self {
+        Self { details: Some(details.into()), ..self }
+    }
+
+    pub fn details(&self) -> Option<&Value> {
+        self.details.as_deref()
     }
 
     /// Without one of its own, it follows the status.

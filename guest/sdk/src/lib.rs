@@ -22,6 +22,7 @@ pub mod stamp;
 #[cfg(feature = "store")]
 pub mod store;
 pub mod task;
+pub mod text;
 pub mod websocket;
 pub mod workspace;
 

@@ -77,6 +77,14 @@ pub fn query<T: DeserializeOwned>(request: &Request) -> Result<T> {
         .map_err(|error| Error::invalid(format!("The query is not valid: {error}.")))
 }
 
+/// A body of JSON. An empty one reads as `{}`, and one that does not fit `T` is a 400.
+pub async fn body<T: DeserializeOwned>(request: Request, max_bytes: usize) -> Result<T> {
+    let bytes = bytes(request, max_bytes).await?;
+    let json = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes);
+    serde_json::from_slice(if json.is_empty() { b"{}" } else { json })
+        .map_err(|error| Error::invalid(format!("The request is not valid: {error}.")))
+}
+
 /// The body of a request. One above `max_bytes` is a 413, as soon as that shows.
 pub async fn bytes(request: Request, max_bytes: usize) -> Result<Vec<u8>> {
     admit(request, max_bytes)?.bytes(max_bytes).await.map_err(unreadable)

@@ -1,4 +1,4 @@
-//! Shows one of a plugin's folders in the file manager. It is the only program that a plugin can start.
+//! What WASI cannot do in a plugin's folders: showing one, and closing a file to other users.
 
 use std::path::{Path, PathBuf};
 use std::process::Stdio;
@@ -40,12 +40,25 @@ impl FileManager {
         command.spawn().map(drop).with_context(|| format!("{program} cannot be started"))
     }
 
+    /// On Windows a file has the rights of its folder.
+    pub fn keep_private(&self, path: &str) -> Result<()> {
+        let file = self.inside(path).filter(|it| it.is_file());
+        let _file = file.context("that is not one of the plugin's files")?;
+        #[cfg(unix)]
+        std::fs::set_permissions(_file, std::os::unix::fs::PermissionsExt::from_mode(0o600))?;
+        Ok(())
+    }
+
     fn folder(&self, path: &str) -> Option<PathBuf> {
+        self.inside(path).filter(|it| it.is_dir())
+    }
+
+    fn inside(&self, path: &str) -> Option<PathBuf> {
         self.directories.iter().find_map(|directory| {
             let inner = Path::new(path).strip_prefix(&directory.guest_path).ok()?;
             let root = dunce::canonicalize(&directory.host_path).ok()?;
             let real = dunce::canonicalize(root.join(inner)).ok()?;
-            (real.starts_with(root) && real.is_dir()).then_some(real)
+            real.starts_with(root).then_some(real)
         })
     }
 }
@@ -71,5 +84,8 @@ mod tests {
         for path in ["/data/..", "/data/out", "/data/file.desktop", "/granted/read", "/", "pack"] {
             assert_eq!(manager.folder(path), None, "{path}");
         }
+        std::fs::write(base.path().join("other"), "").unwrap();
+        assert!(manager.keep_private("/data/file.desktop").is_ok());
+        assert!(manager.keep_private("/data/out/other").is_err());
     }
 }

@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use crate::credentials::Scheme;
 use crate::granted::Variable;
-use crate::wants::Service;
+use crate::wants::{Service, followed_value};
 use crate::{Credentials, Grant, Manifest, Object, Origin};
 
 /// The folder that holds the harness's own files and each plugin's data.
@@ -61,6 +61,7 @@ pub struct Grants {
     /// For each directory that has a fallback, the folder in use, by its key in `/config`.
     pub folders_in_use: BTreeMap<String, PathBuf>,
     reveals_folders: bool,
+    pub(crate) hides_tools: bool,
     services: Vec<Service>,
 }
 
@@ -93,13 +94,20 @@ impl Grants {
         let wanted = &manifest.capabilities;
         let mut grants = Self {
             reveals_folders: wanted.reveals_folders,
+            hides_tools: manifest
+                .tools_setting
+                .as_ref()
+                .is_some_and(|it| settings.get(it) == Some(&false.into())),
             services: Service::among(wanted.services).collect(),
             ..Self::default()
         };
 
-        for grant in wanted.origins.iter().filter(|grant| !text(&grant.setting).is_empty()) {
-            let origin =
-                Origin::parse(text(&grant.setting)).with_context(|| named(&grant.setting))?;
+        for grant in &wanted.origins {
+            let address = followed_value(settings, &grant.setting);
+            if address.is_empty() {
+                continue;
+            }
+            let origin = Origin::parse(&address).with_context(|| named(&grant.setting))?;
             let credential = grant.credential.as_ref().map(|credential| {
                 let scheme = Scheme::parse(text(&credential.scheme_setting));
                 anyhow::Ok(CredentialGrant {
@@ -121,8 +129,7 @@ impl Grants {
         grants.directories = Self::only(host_path.clone()).directories;
         for grant in &wanted.directories {
             let path = text(&grant.setting);
-            let unset =
-                path.is_empty() || grant.fallback.is_some() && Path::new(path).is_relative();
+            let unset = path.is_empty() || grant.fallback.is_some() && expand(path).is_relative();
             let granted = if unset { None } else { Some(folder(&grant.setting)?) };
             if let Some(fallback) = &grant.fallback {
                 let used = granted.clone().unwrap_or_else(|| host_path.join(&fallback.name));
@@ -211,9 +218,15 @@ impl Grants {
     }
 }
 
+/// A first part `~` is the user's home folder.
+fn expand(text: &str) -> PathBuf {
+    let inner = Path::new(text).strip_prefix("~").ok();
+    inner.and_then(|inner| Some(std::env::home_dir()?.join(inner))).unwrap_or(text.into())
+}
+
 /// The real path of a folder that the user granted. It need not exist yet.
 fn directory(text: &str, home: &Home) -> Result<PathBuf> {
-    let path = Path::new(text);
+    let path = &expand(text);
     ensure!(
         path.is_absolute() && !path.components().any(|part| part == Component::ParentDir),
         "expected an absolute path without `..`, not {text:?}"

@@ -156,6 +156,10 @@ impl folders::Host for Sandbox {
     fn reveal(&mut self, path: String) -> Result<Result<(), String>> {
         Ok(self.file_manager.reveal(&path).map_err(to_text))
     }
+
+    fn keep_private(&mut self, path: String) -> Result<Result<(), String>> {
+        Ok(self.file_manager.keep_private(&path).map_err(to_text))
+    }
 }
 
 impl secrets::Host for Sandbox {

@@ -15,6 +15,7 @@ pub struct Manifest {
     pub summary: String,
     pub instructions: Option<String>,
     pub tools: Vec<Arc<Tool>>,
+    pub tools_setting: Option<String>,
     pub skills: Vec<Skill>,
     pub route_prefix: Option<String>,
     pub page: Option<String>,
@@ -81,14 +82,21 @@ impl TryFrom<wit::Description> for Manifest {
             version: described.version,
             summary: described.summary,
             instructions: described.instructions,
+            tools_setting: described.tools_setting,
             skills: described.skills,
             route_prefix: described.route_prefix,
             capabilities: described.capabilities,
         };
         let defaults = manifest.defaults()?;
-        for setting in manifest.wants(&defaults).iter().filter_map(Want::setting) {
+        ensure!(
+            manifest.tools_setting.iter().all(|it| defaults.get(it).is_some_and(Value::is_boolean)),
+            "its tools follow a setting, which must be a boolean with a default"
+        );
+        for want in manifest.wants(&defaults) {
+            let Some(setting) = want.setting() else { continue };
+            let is_port = |it: &Value| matches!(want, Want::Origin(_)) && it.is_u64();
             ensure!(
-                defaults.get(setting).is_some_and(Value::is_string),
+                defaults.get(setting).is_some_and(|it| it.is_string() || is_port(it)),
                 "a grant follows {setting:?}, which must be one of its text settings with a default ({})",
                 defaults.keys().map(String::as_str).collect::<Vec<_>>().join(", ")
             );

@@ -65,6 +65,11 @@ impl Plugin {
         &self.0.manifest
     }
 
+    /// Those that its settings leave on.
+    pub fn tools(&self) -> &[Arc<Tool>] {
+        if self.0.grants.borrow().hides_tools { &[] } else { &self.manifest().tools }
+    }
+
     /// The addresses at which its compiled file is mapped, for as long as it lives.
     pub fn image(&self) -> std::ops::Range<usize> {
         let image = self.0.code.pre.component().image_range();

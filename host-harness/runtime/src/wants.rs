@@ -76,12 +76,21 @@ pub struct Followed {
     origin: Option<String>,
 }
 
+/// A number is a port of this machine.
+pub(crate) fn followed_value(settings: &Object, setting: &str) -> String {
+    match settings.get(setting) {
+        Some(Value::Number(port)) => format!("http://127.0.0.1:{port}"),
+        value => value.and_then(Value::as_str).unwrap_or_default().trim().into(),
+    }
+}
+
 impl Manifest {
     /// Always in the same order.
     pub fn wants(&self, settings: &Object) -> Vec<Want> {
-        let followed = |setting: &String| {
-            let value = settings.get(setting).and_then(Value::as_str).unwrap_or_default();
-            Followed { setting: setting.clone(), value: value.trim().into(), origin: None }
+        let followed = |setting: &String| Followed {
+            setting: setting.clone(),
+            value: followed_value(settings, setting),
+            origin: None,
         };
         let (asked, mut wants) = (&self.capabilities, Vec::new());
         for grant in &asked.origins {

@@ -59,11 +59,18 @@ pub(crate) async fn handle(
     let request = accessor.with(|mut access| {
         wasmtime_wasi_http::p3::Request::from_http(&mut access.get().network, request).0
     });
+    // The plugin hears at once when the body is dropped, as it is when its reader has gone.
+    let (sending, sent) = tokio::sync::oneshot::channel::<()>();
+    let sent = async move { Ok(sent.await.unwrap_or_default()) };
     let response = match routes.handle(accessor, request).await? {
-        Ok(response) => accessor.with(|access| response.into_http(access, async { Ok(()) }))?,
+        Ok(response) => accessor.with(|access| response.into_http(access, sent))?,
         Err(code) => return Ok(Err(anyhow!("The plugin's route failed: {code}"))),
     };
-    Ok(Ok(response.map(|body| body.map_err(std::io::Error::other).boxed_unsync())))
+    let convert = move |error| {
+        let _held = &sending;
+        std::io::Error::other(error)
+    };
+    Ok(Ok(response.map(|body| body.map_err(convert).boxed_unsync())))
 }
 
 impl WasiView for Sandbox {

@@ -1,5 +1,7 @@
 //! `SKILL.md`: a body, after frontmatter of which only `summary` is read.
 
+use dsh_wasm_sdk::text::{Frontmatter, cut};
+
 const MAX_SHOWN_CHARS: usize = 60;
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -13,41 +15,9 @@ pub struct Document<'t> {
 
 impl<'t> Document<'t> {
     pub fn parse(text: &'t str) -> Self {
-        let text = text.trim_start_matches('\u{feff}');
-        Self::with_frontmatter(text.trim_start()).unwrap_or(Self { body: text, ..Self::default() })
-    }
-
-    fn with_frontmatter(text: &'t str) -> Option<Self> {
-        let mut rest = text;
-        let mut lines = std::iter::from_fn(|| {
-            let end = rest
-                .find(['\r', '\n'])
-                .map_or(rest.len(), |at| at + if rest[at..].starts_with("\r\n") { 2 } else { 1 });
-            let line;
-            (line, rest) = rest.split_at(end);
-            (end > 0).then_some(line)
-        });
-        let mut read = lines.next().filter(|line| line.trim_end() == "---")?.len();
-        let (mut summary, mut others, mut in_summary) = (Vec::new(), Vec::new(), false);
-        loop {
-            let line = lines.next()?;
-            read += line.len();
-            let value = line.split_once(':').filter(|(key, _)| key.trim_end() == "summary");
-            in_summary = value.is_some() || in_summary && line.starts_with([' ', '\t']);
-            match line.trim_end() {
-                "---" => break,
-                // YAML lets a value go on in indented lines, after `>` or `|`.
-                line if in_summary => summary.push(value.map_or(line, |(_, value)| value).trim()),
-                line => others.push(line),
-            }
-        }
-        summary.retain(|line| !matches!(*line, "" | ">" | "|" | ">-" | "|-"));
-        let summary = summary.join(" ");
-        let unquoted =
-            ['"', '\''].iter().find_map(|it| summary.strip_prefix(*it)?.strip_suffix(*it));
-        let (summary, body) =
-            (unquoted.unwrap_or(&summary).into(), text[read..].trim_start_matches(['\r', '\n']));
-        Some(Self { summary, others, body, has_frontmatter: true })
+        let (frontmatter, body) = Frontmatter::split(text);
+        let (has_frontmatter, mut rest) = (frontmatter.is_some(), frontmatter.unwrap_or_default());
+        Self { summary: rest.take("summary"), others: rest.0, body, has_frontmatter }
     }
 
     /// The summary, or else the start of the body.
@@ -57,10 +27,7 @@ impl<'t> Document<'t> {
         }
         let mut lines =
             self.body.split(['\r', '\n']).map(|line| line.trim().trim_start_matches('#').trim());
-        crate::tools::catalogue::cut(
-            lines.find(|line| !line.is_empty()).unwrap_or_default(),
-            MAX_SHOWN_CHARS,
-        )
+        cut(lines.find(|line| !line.is_empty()).unwrap_or_default(), MAX_SHOWN_CHARS)
     }
 
     /// This frontmatter above another body. An empty `summary` removes the summary.

@@ -2,10 +2,10 @@
 
 use std::rc::Rc;
 
+use dsh_wasm_sdk::text::cut;
 use dsh_wasm_sdk::{Audience, Call, Error, Output, Result, bail, stamp};
 use serde_json::{Value, json};
 
-use super::catalogue::cut;
 use super::report::{Report, Room};
 use super::wait::{self, Mode, Options, Waited};
 use crate::runs::{Draft, Member, Prepared, State, Tracker, Watch};

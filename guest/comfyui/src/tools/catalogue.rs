@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 
 use comfyui_graph::{Class, Input, Object};
+use dsh_wasm_sdk::text::cut;
 use dsh_wasm_sdk::{Offload, Result, bail};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -185,15 +186,6 @@ fn add(fields: &mut Vec<Field>, input: &Input, prefix: &str, when: Option<String
         branch.iter().for_each(|child| {
             add(fields, child, &format!("{name}."), Some(format!("{name}={key}")), detail)
         });
-    }
-}
-
-pub fn cut(text: &str, chars: usize) -> String {
-    let text = text.split_whitespace().collect::<Vec<_>>().join(" ");
-    if text.chars().count() <= chars {
-        text
-    } else {
-        text.chars().take(chars - 1).chain(['…']).collect()
     }
 }
 

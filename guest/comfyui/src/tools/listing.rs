@@ -3,10 +3,10 @@
 use std::rc::Rc;
 use std::time::Duration;
 
+use dsh_wasm_sdk::text::cut;
 use dsh_wasm_sdk::{Error, Output, Result, task};
 use serde_json::{Value, json};
 
-use super::catalogue::cut;
 use super::{page, preview};
 use crate::library::Entry;
 use crate::{Comfy, routes};

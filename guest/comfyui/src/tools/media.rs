@@ -1,9 +1,9 @@
 //! `comfyui_media`.
 
+use dsh_wasm_sdk::text::cut;
 use dsh_wasm_sdk::{Call, Effects, Error, Output, Result, SharedFile, Tool, bail, stamp};
 use serde_json::{Value, json};
 
-use super::catalogue::cut;
 use super::deliver::{self, MAX_PICTURES};
 use super::{RUN_TIME_LIMIT, next_page, page};
 use crate::assets::{Asset, Search};

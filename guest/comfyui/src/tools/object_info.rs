@@ -1,11 +1,12 @@
 //! `comfyui_object_info`.
 
 use comfyui_graph::{Class, nearest};
+use dsh_wasm_sdk::text::cut;
 use dsh_wasm_sdk::{Call, Effects, Output, Result, Tool, bail};
 use futures::future::join_all;
 use serde_json::json;
 
-use super::catalogue::{Described, FULL, Query, SEARCH, cut};
+use super::catalogue::{Described, FULL, Query, SEARCH};
 use crate::Comfy;
 use crate::server::{Freshness, OfficialTemplate, Server};
 

@@ -1,10 +1,10 @@
 //! What `comfyui_run` answers when it is told to queue nothing.
 
 use comfyui_graph::{Flow, Parameter, Purpose};
+use dsh_wasm_sdk::text::cut;
 use dsh_wasm_sdk::{Audience, Call, Error, Output, Result, bail};
 use serde_json::{Value, json};
 
-use super::catalogue::cut;
 use crate::Comfy;
 use crate::routes::Conversion;
 use crate::runs::{Draft, MAX_LISTED, Prepared, Tracker, bullets};

@@ -1,5 +1,6 @@
 //! `comfyui_skill`, and the action `skill` of `comfyui_workflow`.
 
+use dsh_wasm_sdk::text::cut;
 use dsh_wasm_sdk::{Audience, Call, Effects, Error, Output, Result, SharedFile, Tool};
 use serde_json::json;
 
@@ -97,8 +98,7 @@ async fn skill(comfy: &Comfy, arguments: Arguments, call: &Call) -> Result<Outpu
     };
 
     let (paths, dirs) = pack.names()?;
-    let ((shown, more), summary) =
-        (page(&paths, offset, FILES_PAGE), super::catalogue::cut(&pack.summary(), 200));
+    let ((shown, more), summary) = (page(&paths, offset, FILES_PAGE), cut(&pack.summary(), 200));
     let (files, dirs) = (pack.describe(shown.to_vec()), page(&dirs, 0, FILES_PAGE).0);
     let gate = if entry.require_skill { ", and must be read before a run" } else { "" };
     let mut lines = Vec::from_iter(changed.iter().map(|path| format!("Done: {path}.")));
@@ -189,7 +189,7 @@ pub fn disclose(comfy: &Comfy, entry: &Entry, call: &Call) -> Result<Output> {
         is_cut.map(|_| "(Cut here. comfyui_skill reads the rest of SKILL.md, with offset.)".into()),
     );
     lines.push("</skill_instructions>\n</skill_content>".into());
-    let summary = super::catalogue::cut(&document.shown_summary(), 200);
+    let summary = cut(&document.shown_summary(), 200);
     let skill = json!({"workflowName": entry.name, "summary": summary, "body": body, "resourceBase": pack.shown, "files": files});
     Output::text(lines.join("\n"))
         .structured(&json!({"action": "skill", "id": entry.id, "name": entry.name, "skill": skill}))

@@ -3,7 +3,7 @@
 use std::cell::OnceCell;
 use std::rc::Rc;
 
-use dsh_wasm_sdk::{Cause, Failure, Invocation, ModelRequest, stamp, task};
+use dsh_wasm_sdk::{Cause, Failure, Invocation, ModelRequest, Result, stamp, task};
 use flow_engine::kinds::{Child, Prompt, Services, Stop};
 use flow_engine::run::{Call, Earlier, Input, Run, Status};
 use flow_engine::{Fault, json};
@@ -13,7 +13,6 @@ use tokio::sync::Notify;
 
 use super::{Runner, Watcher, next};
 use crate::records::{self, Context};
-use crate::refusal::Answer;
 use crate::views::{Overview, RunResult};
 
 type Pending<'a, T> = LocalBoxFuture<'a, Result<T, Stop>>;
@@ -92,7 +91,7 @@ impl Attempt {
         &self,
         id: &str,
         Child { template_id, revision, index, inputs }: Child,
-    ) -> Answer<Result<Attached, Fault>> {
+    ) -> Result<Result<Attached, Fault>> {
         let (library, now) = (&self.runner.library, stamp::now_ms());
         let plan = library.plan(template_id, revision)?;
         let differs = |run: &Run| {
@@ -241,19 +240,21 @@ impl Services for Attempt {
     fn child<'a>(&'a self, child: Child<'a>) -> Pending<'a, (String, Value)> {
         Box::pin(async move {
             let id = records::child_id(&self.run_id, &self.node_id, self.number, child.index);
-            let result =
-                match self.attach(&id, child).map_err(|it| Fault::new(&it.code, it.message))?? {
-                    Attached::Ended(result) => *result,
-                    Attached::Live(mut watcher) => loop {
-                        match next(&mut watcher).await {
-                            Some(Ok(Overview { result, .. })) if result.status.is_final() => {
-                                break result;
-                            }
-                            Some(_) => {}
-                            None => return Err(Stop::Unknown("The plugin has stopped.".into())),
+            let result = match self
+                .attach(&id, child)
+                .map_err(|it| Fault::new(it.code(), it.to_string()))??
+            {
+                Attached::Ended(result) => *result,
+                Attached::Live(mut watcher) => loop {
+                    match next(&mut watcher).await {
+                        Some(Ok(Overview { result, .. })) if result.status.is_final() => {
+                            break result;
                         }
-                    },
-                };
+                        Some(_) => {}
+                        None => return Err(Stop::Unknown("The plugin has stopped.".into())),
+                    }
+                },
+            };
             let mut state = self.runner.state.borrow_mut();
             state
                 .live

@@ -108,7 +108,7 @@ impl Runner {
                 let message = format!(
                     "{error} The run {id} does nothing until it can be stored, and then goes on."
                 );
-                live.shown.send_replace(Some(Err(dsh_wasm_sdk::Error::new(message).into())));
+                live.shown.send_replace(Some(Err(dsh_wasm_sdk::Error::new(message))));
             }
         })
     }

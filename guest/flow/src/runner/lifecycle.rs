@@ -3,13 +3,12 @@
 use std::rc::Rc;
 use std::time::Duration;
 
-use dsh_wasm_sdk::{Level, log, stamp, task};
+use dsh_wasm_sdk::{Level, Result, log, stamp, task};
 use flow_engine::run::{Input, Reason};
 
 use super::Runner;
 use crate::library::Library;
 use crate::records::{self, Context};
-use crate::refusal::{Answer, Refusal};
 
 /// For calls in flight. The harness allows three seconds in all.
 const STOP_GRACE: Duration = Duration::from_secs(2);
@@ -25,8 +24,8 @@ impl Runner {
         // A store that cannot be opened says so at each use.
         let mut unfinished: Vec<_> = records::unfinished(&runner.library.store).unwrap_or_default();
         while let Some(id) = unfinished.pop() {
-            if let Err(Refusal { message, .. }) = runner.recover(&id) {
-                runner.state.borrow_mut().problems.push(message);
+            if let Err(error) = runner.recover(&id) {
+                runner.state.borrow_mut().problems.push(error.to_string());
             }
         }
         runner.state.borrow_mut().queue.make_contiguous().sort();
@@ -47,7 +46,7 @@ impl Runner {
         runner
     }
 
-    fn recover(&self, id: &str) -> Answer<()> {
+    fn recover(&self, id: &str) -> Result<()> {
         let (library, now) = (&self.library, stamp::now_ms());
         if self.watch(id).is_some() {
             return Ok(());

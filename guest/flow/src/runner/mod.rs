@@ -8,7 +8,7 @@ use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet, VecDeque};
 use std::rc::Rc;
 
-use dsh_wasm_sdk::{Job, stamp};
+use dsh_wasm_sdk::{Job, Result, stamp};
 use flow_engine::run::{Input, NodeStatus, Run, Status};
 use serde_json::Value;
 use tokio::sync::{Notify, watch};
@@ -16,11 +16,11 @@ use tokio::sync::{Notify, watch};
 use self::calls::Attempt;
 use crate::library::Library;
 use crate::records::Context;
-use crate::refusal::{Answer, Refusal};
+use crate::refusal;
 use crate::views::Overview;
 
 /// A run as it was last committed, or why that failed. It closes when the run leaves memory.
-pub type Watcher = watch::Receiver<Option<Answer<Overview>>>;
+pub type Watcher = watch::Receiver<Option<Result<Overview>>>;
 
 pub struct Runner {
     library: Rc<Library>,
@@ -58,7 +58,7 @@ struct Live {
     deadline: Option<u64>,
     is_queued: bool,
     awaits_owner: bool,
-    shown: watch::Sender<Option<Answer<Overview>>>,
+    shown: watch::Sender<Option<Result<Overview>>>,
 }
 
 impl Runner {
@@ -191,14 +191,14 @@ impl Runner {
         self.state.borrow().problems.clone()
     }
 
-    pub fn ensure_open(&self) -> Answer<()> {
-        let stopped = || Refusal::new("INTERNAL", "The flow plugin is stopping. Call again.");
+    pub fn ensure_open(&self) -> Result<()> {
+        let stopped = || refusal::coded("INTERNAL", "The flow plugin is stopping. Call again.");
         (!self.state.borrow().is_stopped).then_some(()).ok_or_else(stopped)
     }
 }
 
 /// The run as of its next commit. `None` if there will be none.
-pub async fn next(watcher: &mut Watcher) -> Option<Answer<Overview>> {
+pub async fn next(watcher: &mut Watcher) -> Option<Result<Overview>> {
     watcher.changed().await.ok()?;
     watcher.borrow_and_update().clone()
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-use dsh_wasm_sdk::Principal;
+use dsh_wasm_sdk::{Error, Principal, Result};
 use flow_engine::run::{Input, NodeStatus, Reason, Resolution, Run, Waits};
 use flow_engine::{Object, Plan};
 use schemars::JsonSchema;
@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 use super::check_ceilings;
 use crate::Flow;
 use crate::records::{self, Context};
-use crate::refusal::{Answer, Refusal};
+use crate::refusal;
 use crate::runner::next;
 use crate::views::Overview;
 
@@ -44,12 +44,12 @@ impl Flow {
         owner: &Principal,
         id: &str,
         control: Control,
-    ) -> Answer<Vec<(String, Input)>> {
+    ) -> Result<Vec<(String, Input)>> {
         let plan = self.unfinished(owner, id)?;
         let (tree, mut inputs) = (self.runner.tree(id), Vec::new());
         for (label, resolution) in control.unknown_node_resolutions.into_iter().flatten() {
             if control.action != Order::Resume {
-                return Err(Refusal::invalid("unknownNodeResolutions go with the action resume."));
+                return Err(Error::invalid("unknownNodeResolutions go with the action resume."));
             }
             inputs.push(self.resolution(&tree, &label, resolution)?);
         }
@@ -63,26 +63,25 @@ impl Flow {
             }
             Order::Cancel => vec![(id.into(), Input::Cancel)],
             Order::Signal => {
-                let name = control.signal.ok_or_else(|| Refusal::invalid("Name the signal."))?;
+                let name = control.signal.ok_or_else(|| Error::invalid("Name the signal."))?;
                 let payload = control.payload.unwrap_or_default();
                 let fits = |run: &Run, _: &Context| {
                     run.listeners(&name).first().map(|_| run.check_size(&payload, None))
                 };
-                let unheard = || {
-                    Refusal::invalid(format!("No node of this run waits for the signal {name}."))
-                };
+                let unheard =
+                    || Error::invalid(format!("No node of this run waits for the signal {name}."));
                 let fit = tree
                     .iter()
                     .find_map(|id| self.runner.inspect(id, fits).flatten())
                     .ok_or_else(unheard)?;
-                fit.map_err(|fault| Refusal::new("LIMIT_EXCEEDED", fault.message))?;
+                fit.map_err(|fault| refusal::coded("LIMIT_EXCEEDED", fault.message))?;
                 to_all(&|| Input::Signal(name.clone(), payload.clone()))
             }
         });
         Ok(inputs)
     }
 
-    pub async fn carry_out(&self, id: &str, inputs: Vec<(String, Input)>) -> Answer<Overview> {
+    pub async fn carry_out(&self, id: &str, inputs: Vec<(String, Input)>) -> Result<Overview> {
         let Some(mut watcher) = self.runner.watch(id) else { return self.overview(id).await };
         inputs
             .into_iter()
@@ -101,7 +100,7 @@ impl Flow {
         id: &str,
         token: &str,
         approved: bool,
-    ) -> Answer<Overview> {
+    ) -> Result<Overview> {
         self.owned(owner, id)?;
         let find = |run: &Run, context: &Context| {
             run.held().find(|node| {
@@ -115,7 +114,7 @@ impl Flow {
             .into_iter()
             .find_map(|id| self.runner.inspect(&id, find).flatten().map(|node| (id, node)));
         let (holder, node) = found.ok_or_else(|| {
-            Refusal::new(
+            refusal::coded(
                 "TOKEN_USED",
                 "No approval of this run has that token any more. Read the run again.",
             )
@@ -127,7 +126,7 @@ impl Flow {
         .await
     }
 
-    fn unfinished(&self, owner: &Principal, id: &str) -> Answer<Rc<Plan>> {
+    fn unfinished(&self, owner: &Principal, id: &str) -> Result<Rc<Plan>> {
         let context = self.owned(owner, id)?;
         self.runner.ensure_open()?;
         match self
@@ -136,7 +135,7 @@ impl Flow {
             .flatten()
         {
             Some(plan) => Ok(plan),
-            None => records::load(&self.library, id, &context).and(Err(Refusal::new(
+            None => records::load(&self.library, id, &context).and(Err(refusal::coded(
                 "RUN_FINISHED",
                 format!("The run {id} has ended. workflow_rerun makes a new one from it."),
             ))),
@@ -148,7 +147,7 @@ impl Flow {
         tree: &[String],
         label: &str,
         resolution: Resolution,
-    ) -> Answer<(String, Input)> {
+    ) -> Result<(String, Input)> {
         let below = tree
             .iter()
             .find_map(|id| Some((id, label.strip_prefix(id.as_str())?.strip_prefix('/')?)));
@@ -165,11 +164,11 @@ impl Flow {
             })
         });
         let node = checked.flatten().ok_or_else(|| {
-            Refusal::invalid(format!("{label} needs no attention. Read the run again."))
+            Error::invalid(format!("{label} needs no attention. Read the run again."))
         })?;
         Ok((
             id.clone(),
-            Input::Resolve(node.map_err(|fault| Refusal::invalid(fault.message))?, resolution),
+            Input::Resolve(node.map_err(|fault| Error::invalid(fault.message))?, resolution),
         ))
     }
 }

@@ -1,18 +1,17 @@
 //! Reading runs. Nothing is shown before it is committed.
 
-use dsh_wasm_sdk::Principal;
+use dsh_wasm_sdk::{Principal, Result};
 use flow_engine::run::NodeStatus;
 
 use super::{find_node, unknown};
 use crate::Flow;
 use crate::records::{self, Context};
-use crate::refusal::Answer;
 use crate::views::{EdgeView, NodeDetails, NodeView, Overview, RunDetails, RunSummary};
 
 const MAX_LISTED_CHILDREN: usize = 100;
 
 impl Flow {
-    pub async fn overview(&self, id: &str) -> Answer<Overview> {
+    pub async fn overview(&self, id: &str) -> Result<Overview> {
         if let Some(mut watcher) = self.runner.watch(id)
             && let Ok(Some(overview)) = watcher.wait_for(Option::is_some).await.map(|it| it.clone())
         {
@@ -27,7 +26,7 @@ impl Flow {
         owner: &Principal,
         before: Option<&str>,
         limit: usize,
-    ) -> Answer<Vec<RunSummary>> {
+    ) -> Result<Vec<RunSummary>> {
         let ids = records::recent(&self.library.store, owner, before, limit)?;
         ids.iter().filter_map(|id| self.summary(id).transpose()).collect()
     }
@@ -39,11 +38,11 @@ impl Flow {
         context: &Context,
         node_id: Option<&str>,
         events: (u64, usize),
-    ) -> Answer<(RunDetails, Overview)> {
+    ) -> Result<(RunDetails, Overview)> {
         let run = records::load(&self.library, id, context)?;
         let (head, plan) = (run.head(), run.plan());
         let overview = self.runner.with_children(Overview::of(&run).with_approvals(&run, context));
-        let node = node_id.map(|node_id| {
+        let node = node_id.map(|node_id| -> Result<_> {
             let node = find_node(plan, node_id)?;
             let state = &run.nodes()[node];
             let children = (0..MAX_LISTED_CHILDREN).map_while(|index| {
@@ -53,11 +52,11 @@ impl Flow {
                 .inputs_of(node)
                 .ok()
                 .filter(|_| !matches!(state.status, NodeStatus::Pending | NodeStatus::Skipped));
-            Answer::Ok(NodeDetails {
+            Ok(NodeDetails {
                 id: node_id.into(),
                 inputs,
                 output: run.output(node).cloned(),
-                children: children.collect::<Answer<_>>()?,
+                children: children.collect::<Result<_>>()?,
             })
         });
         let details = RunDetails {
@@ -84,13 +83,13 @@ impl Flow {
     }
 
     /// Another owner's run looks like none.
-    pub fn owned(&self, owner: &Principal, id: &str) -> Answer<Context> {
+    pub fn owned(&self, owner: &Principal, id: &str) -> Result<Context> {
         records::context(&self.library.store, id)?
             .filter(|it| it.owner.conversation == owner.conversation)
             .ok_or_else(|| unknown(id))
     }
 
-    fn summary(&self, id: &str) -> Answer<Option<RunSummary>> {
+    fn summary(&self, id: &str) -> Result<Option<RunSummary>> {
         let store = &self.library.store;
         Ok(records::head(store, id)?
             .zip(records::context(store, id)?)

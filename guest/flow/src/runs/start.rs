@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use dsh_wasm_sdk::{Principal, stamp};
+use dsh_wasm_sdk::{Error, Principal, Result, stamp};
 use flow_engine::run::Run;
 use flow_engine::{Object, Plan, json};
 use schemars::JsonSchema;
@@ -15,7 +15,7 @@ use crate::Flow;
 use crate::catalogue::Catalogue;
 use crate::library::{self, Library};
 use crate::records::{self, Context};
-use crate::refusal::{Answer, Refusal};
+use crate::refusal;
 use crate::runner::next;
 use crate::views::Overview;
 
@@ -47,7 +47,7 @@ pub struct Rerun {
 }
 
 impl Flow {
-    pub async fn start_run(&self, owner: Principal, start: Start) -> Answer<Overview> {
+    pub async fn start_run(&self, owner: Principal, start: Start) -> Result<Overview> {
         let (plan, revision, template) = match (start.id, start.revision, start.template) {
             (Some(id), Some(revision), None) => {
                 (self.runnable(&owner, &id, revision).await?, Some(revision), None)
@@ -56,11 +56,11 @@ impl Flow {
                 let template = library::read(text.get())?;
                 (self.checked(&owner, &template).await?, None, Some(template))
             }
-            _ => return Err(Refusal::invalid("Give either id with revision, or template.")),
+            _ => return Err(Error::invalid("Give either id with revision, or template.")),
         };
         if let Some(key) = &start.idempotency_key {
             if key.len() > MAX_KEY_BYTES {
-                return Err(Refusal::invalid(format!(
+                return Err(Error::invalid(format!(
                     "idempotencyKey may have {MAX_KEY_BYTES} bytes."
                 )));
             }
@@ -88,11 +88,11 @@ impl Flow {
         owner: Principal,
         id: &str,
         Rerun { from_node, revision }: Rerun,
-    ) -> Answer<Overview> {
+    ) -> Result<Overview> {
         let context = self.owned(&owner, id)?;
         let before = records::load(&self.library, id, &context)?;
         if !before.head().status.is_final() {
-            return Err(Refusal::new(
+            return Err(refusal::coded(
                 "RUN_UNFINISHED",
                 format!("The run {id} has not ended. Resume or cancel it first."),
             ));
@@ -116,23 +116,23 @@ impl Flow {
         .await
     }
 
-    async fn checked(&self, owner: &Principal, template: &Value) -> Answer<Rc<Plan>> {
+    async fn checked(&self, owner: &Principal, template: &Value) -> Result<Rc<Plan>> {
         let compiled = Catalogue::of(&self.library, owner).await?.compile(template);
-        let plan = compiled.plan.ok_or_else(|| Refusal::template(&compiled.diagnostics))?;
+        let plan = compiled.plan.ok_or_else(|| refusal::template(&compiled.diagnostics))?;
         self.check_surroundings(owner, &plan).await.map(|()| plan)
     }
 
-    async fn runnable(&self, owner: &Principal, id: &str, revision: u32) -> Answer<Rc<Plan>> {
+    async fn runnable(&self, owner: &Principal, id: &str, revision: u32) -> Result<Rc<Plan>> {
         let plan = self.library.plan(id, revision)?;
         self.check_surroundings(owner, &plan).await.map(|()| plan)
     }
 
     /// So that no run stops half-way for something that was known at its start.
-    async fn check_surroundings(&self, owner: &Principal, plan: &Plan) -> Answer<()> {
+    async fn check_surroundings(&self, owner: &Principal, plan: &Plan) -> Result<()> {
         if !plan.tools.is_empty() {
             let catalogue = Catalogue::of(&self.library, owner).await?;
             if let Some(missing) = plan.tools.iter().find(|name| !catalogue.has_tool(name)) {
-                return Err(Refusal::new(
+                return Err(refusal::coded(
                     "TEMPLATE_INVALID",
                     format!("It calls the tool {missing}, which is not here. Enable its plugin."),
                 ));
@@ -141,22 +141,25 @@ impl Flow {
         check_ceilings(plan, &self.library)
     }
 
-    fn new_run(&self, plan: Rc<Plan>, inputs: Value) -> Answer<Run> {
+    fn new_run(&self, plan: Rc<Plan>, inputs: Value) -> Result<Run> {
         if json::depth(&inputs) > json::MAX_DEPTH {
-            return Err(Refusal::new(
+            return Err(refusal::coded(
                 "LIMIT_EXCEEDED",
                 format!("The inputs may have {} levels of nesting.", json::MAX_DEPTH),
             ));
         }
         let unfit = |problems| {
-            Refusal::new("INPUT_INVALID", format!("The inputs do not fit inputSchema: {problems}."))
+            refusal::coded(
+                "INPUT_INVALID",
+                format!("The inputs do not fit inputSchema: {problems}."),
+            )
         };
         plan.input_schema.check(&inputs).map_err(unfit)?;
         let now = stamp::now_ms();
         Ok(Run::new(records::new_id(now), plan, inputs, self.library.settings().ceilings(), now))
     }
 
-    async fn begin(&self, run: Run, context: Context, template: Option<Value>) -> Answer<Overview> {
+    async fn begin(&self, run: Run, context: Context, template: Option<Value>) -> Result<Overview> {
         self.runner.ensure_open()?;
         self.library.store.ensure_open()?;
         let (id, mut watcher) = (run.head().id.clone(), self.runner.begin(run, context, template));
@@ -164,11 +167,11 @@ impl Flow {
     }
 }
 
-pub fn check_ceilings(plan: &Plan, library: &Library) -> Answer<()> {
+pub fn check_ceilings(plan: &Plan, library: &Library) -> Result<()> {
     let mut stated = plan.peak_policies;
     stated.subworkflow_max_depth = stated.subworkflow_max_depth.max(Some(plan.depth));
     stated
         .excesses(library.settings().ceilings())
         .next()
-        .map_or(Ok(()), |(_, message)| Err(Refusal::new("TEMPLATE_INVALID", message)))
+        .map_or(Ok(()), |(_, message)| Err(refusal::coded("TEMPLATE_INVALID", message)))
 }

@@ -4,14 +4,13 @@ mod runs;
 mod templates;
 mod wait;
 
-use dsh_wasm_sdk::{Call, Definition, Output, Tool};
+use dsh_wasm_sdk::{Call, Definition, Output, Result, Tool};
 use schemars::JsonSchema;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::json;
 
-use crate::Flow;
-use crate::refusal::Answer;
+use crate::{Flow, refusal};
 
 /// DSH cuts a longer text.
 const MAX_TEXT_BYTES: usize = 40_000;
@@ -23,23 +22,20 @@ pub fn add(definition: Definition<Flow>) -> Definition<Flow> {
 fn tool<A: DeserializeOwned + JsonSchema>(
     name: &str,
     title: &str,
-    handler: impl AsyncFn(&Flow, A, &Call) -> Answer<Output> + Copy + 'static,
+    handler: impl AsyncFn(&Flow, A, &Call) -> Result<Output> + Copy + 'static,
 ) -> Tool<Flow> {
     Tool::new(name, title, async move |flow: &Flow, arguments: A, call: &Call| {
-        let refused = |refusal| answer(&json!({ "error": refusal }), 0).map(|it| it.failed(true));
-        handler(flow, arguments, call)
-            .await
-            .or_else(refused)
-            .map_err(|it| dsh_wasm_sdk::Error::new(it.message))
+        let refused = |error| answer(&refusal::answer(&error), 0).map(|it| it.failed(true));
+        handler(flow, arguments, call).await.or_else(refused)
     })
 }
 
 /// The text starts at `offset`, in bytes.
-fn answer(value: &impl Serialize, offset: usize) -> Answer<Output> {
+fn answer(value: &impl Serialize, offset: usize) -> Result<Output> {
     said(&json!(value).to_string(), offset, value)
 }
 
-fn said(text: &str, offset: usize, value: &impl Serialize) -> Answer<Output> {
+fn said(text: &str, offset: usize, value: &impl Serialize) -> Result<Output> {
     let (start, end) = (
         text.floor_char_boundary(offset),
         text.floor_char_boundary(offset.saturating_add(MAX_TEXT_BYTES)),
@@ -47,6 +43,5 @@ fn said(text: &str, offset: usize, value: &impl Serialize) -> Answer<Output> {
     let rest = (end < text.len()).then(|| {
         format!("\nCut at byte {end} of {}. workflow_run_get, workflow_draft_read and workflow_list take that as offset.", text.len())
     });
-    Ok(Output::text(format!("{}{}", &text[start..end], rest.unwrap_or_default()))
-        .structured(value)?)
+    Output::text(format!("{}{}", &text[start..end], rest.unwrap_or_default())).structured(value)
 }

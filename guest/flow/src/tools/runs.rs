@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use dsh_wasm_sdk::{Call, Decision, Effects, Output, Tool};
+use dsh_wasm_sdk::{Call, Decision, Effects, Output, Result, Tool};
 use flow_engine::run::{Reason, Status};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -11,7 +11,7 @@ use serde_json::json;
 use super::wait::Waiter;
 use super::{answer, said, tool};
 use crate::Flow;
-use crate::refusal::{Answer, Refusal};
+use crate::refusal;
 use crate::runs::{Control, Order, Rerun, Start};
 use crate::views::{Overview, RunResult};
 
@@ -57,7 +57,7 @@ struct Of<T> {
     asked: T,
 }
 
-async fn run(flow: &Flow, start: Start, call: &Call) -> Answer<Output> {
+async fn run(flow: &Flow, start: Start, call: &Call) -> Result<Output> {
     let (owner, waits) = (call.principal().await?, start.wait != Some(false));
     let started = flow.start_run(owner.clone(), start).await?;
     report(if waits {
@@ -67,13 +67,13 @@ async fn run(flow: &Flow, start: Start, call: &Call) -> Answer<Output> {
     })
 }
 
-async fn rerun(flow: &Flow, Of { run_id, asked }: Of<Rerun>, call: &Call) -> Answer<Output> {
+async fn rerun(flow: &Flow, Of { run_id, asked }: Of<Rerun>, call: &Call) -> Result<Output> {
     let owner = call.principal().await?;
     let started = flow.rerun(owner.clone(), &run_id, asked).await?;
     report(Waiter { flow, call, owner: Some(&owner) }.wait(started).await?)
 }
 
-async fn control(flow: &Flow, Of { run_id, asked }: Of<Control>, call: &Call) -> Answer<Output> {
+async fn control(flow: &Flow, Of { run_id, asked }: Of<Control>, call: &Call) -> Result<Output> {
     let (owner, action) = (call.principal().await?, asked.action);
     let resolutions =
         asked.unknown_node_resolutions.as_ref().filter(|it| !it.is_empty()).map(|it| json!(it));
@@ -84,7 +84,7 @@ async fn control(flow: &Flow, Of { run_id, asked }: Of<Control>, call: &Call) ->
             "Calls of the workflow \"{name}\" were cut off, and may have had their effect. Settle them so?\n{resolutions}"
         );
         if call.approve(&question).await != Decision::Allowed {
-            return Err(Refusal::new(
+            return Err(refusal::coded(
                 "APPROVAL_REQUIRED",
                 "The user has not approved this, so nothing has changed. They can decide on the run's page.",
             ));
@@ -99,7 +99,7 @@ async fn control(flow: &Flow, Of { run_id, asked }: Of<Control>, call: &Call) ->
     }
 }
 
-async fn get(flow: &Flow, get: Get, call: &Call) -> Answer<Output> {
+async fn get(flow: &Flow, get: Get, call: &Call) -> Result<Output> {
     let (owner, limit, offset) =
         (call.principal().await?, get.limit.unwrap_or(20), get.offset.unwrap_or(0));
     let Some(id) = get.run_id else {
@@ -114,7 +114,7 @@ async fn get(flow: &Flow, get: Get, call: &Call) -> Answer<Output> {
     answer(&flow.details(&id, &context, get.node_id.as_deref(), (after, limit))?.0, offset)
 }
 
-fn report(Overview { result, .. }: Overview) -> Answer<Output> {
+fn report(Overview { result, .. }: Overview) -> Result<Output> {
     let RunResult { run_id, template_id, status, pause_reason, .. } = &result;
     let next_step = match (status, pause_reason) {
         (Status::Running, _) => "\nIt goes on. workflow_run_get with wait waits for it.",

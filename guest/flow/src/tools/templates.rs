@@ -1,6 +1,6 @@
 //! The tools for templates.
 
-use dsh_wasm_sdk::{Call, Effects, Output, Tool};
+use dsh_wasm_sdk::{Call, Effects, Error, Output, Result, Tool};
 use flow_engine::{Object, diff};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -11,7 +11,6 @@ use super::{answer, said, tool};
 use crate::Flow;
 use crate::catalogue::Catalogue;
 use crate::library::{Expected, Saved, read};
-use crate::refusal::{Answer, Refusal};
 
 pub fn tools() -> Vec<Tool<Flow>> {
     let reading = [
@@ -124,16 +123,16 @@ struct Publish {
     expected_hash: Option<String>,
 }
 
-async fn catalogue<'a>(flow: &'a Flow, call: &Call) -> Answer<Catalogue<'a>> {
+async fn catalogue<'a>(flow: &'a Flow, call: &Call) -> Result<Catalogue<'a>> {
     Catalogue::of(&flow.library, &call.principal().await?).await
 }
 
 /// The model has the template already.
-fn saved(draft: Saved) -> Answer<Output> {
+fn saved(draft: Saved) -> Result<Output> {
     said(&json!(draft.stamp).to_string(), 0, &draft)
 }
 
-async fn nodes(flow: &Flow, Nodes { query, limit }: Nodes, call: &Call) -> Answer<Output> {
+async fn nodes(flow: &Flow, Nodes { query, limit }: Nodes, call: &Call) -> Result<Output> {
     let (catalogue, mut limit) = (catalogue(flow, call).await?, limit.unwrap_or(40));
     loop {
         let listing = json!(catalogue.list(query.as_deref(), limit));
@@ -144,17 +143,17 @@ async fn nodes(flow: &Flow, Nodes { query, limit }: Nodes, call: &Call) -> Answe
     }
 }
 
-async fn list(flow: &Flow, List { query, id, revision, offset }: List, _: &Call) -> Answer<Output> {
+async fn list(flow: &Flow, List { query, id, revision, offset }: List, _: &Call) -> Result<Output> {
     let found = match (id, revision) {
         (Some(id), Some(revision)) => json!(flow.library.revision(&id, revision)?),
         (Some(id), None) => json!({"workflows": [flow.library.entry(&id)?]}),
         (None, None) => json!({"workflows": flow.library.list(query.as_deref())?}),
-        (None, Some(_)) => return Err(Refusal::invalid("revision needs id.")),
+        (None, Some(_)) => return Err(Error::invalid("revision needs id.")),
     };
     answer(&found, offset.unwrap_or(0))
 }
 
-async fn validate(flow: &Flow, Named { id }: Named, call: &Call) -> Answer<Output> {
+async fn validate(flow: &Flow, Named { id }: Named, call: &Call) -> Result<Output> {
     let (catalogue, draft) = (catalogue(flow, call).await?, flow.library.draft(&id)?);
     answer(
         &json!({"revision": draft.stamp.revision, "diagnostics": catalogue.compile(&draft.template).diagnostics}),
@@ -162,22 +161,22 @@ async fn validate(flow: &Flow, Named { id }: Named, call: &Call) -> Answer<Outpu
     )
 }
 
-async fn update(flow: &Flow, update: Update, _: &Call) -> Answer<Output> {
+async fn update(flow: &Flow, update: Update, _: &Call) -> Result<Output> {
     let expected =
         Expected { revision: update.expected_revision, hash: update.expected_hash.as_deref() };
     saved(flow.library.save(read(update.template.get())?, Some(&update.id), Some(expected))?)
 }
 
-async fn import(flow: &Flow, import: Import, call: &Call) -> Answer<Output> {
+async fn import(flow: &Flow, import: Import, call: &Call) -> Result<Output> {
     let text = match (import.template_json, import.file) {
         (Some(text), None) => text,
         (None, Some(path)) => {
             let bytes =
                 call.read_file(&path, flow_engine::document::MAX_BYTES as u64).await?.to_vec();
             String::from_utf8(bytes)
-                .map_err(|_| Refusal::invalid(format!("{path} is not UTF-8. Save it as that.")))?
+                .map_err(|_| Error::invalid(format!("{path} is not UTF-8. Save it as that.")))?
         }
-        _ => return Err(Refusal::invalid("Give either templateJson or file.")),
+        _ => return Err(Error::invalid("Give either templateJson or file.")),
     };
     saved(flow.library.save(
         read(&text)?,
@@ -186,7 +185,7 @@ async fn import(flow: &Flow, import: Import, call: &Call) -> Answer<Output> {
     )?)
 }
 
-async fn publish(flow: &Flow, publish: Publish, call: &Call) -> Answer<Output> {
+async fn publish(flow: &Flow, publish: Publish, call: &Call) -> Result<Output> {
     let expected =
         Expected { revision: publish.expected_revision, hash: publish.expected_hash.as_deref() };
     answer(&flow.library.publish(&publish.id, expected, &catalogue(flow, call).await?)?, 0)

@@ -2,11 +2,10 @@
 
 use std::time::Duration;
 
-use dsh_wasm_sdk::{Call, Decision, Principal, stamp, task};
+use dsh_wasm_sdk::{Call, Decision, Principal, Result, stamp, task};
 use flow_engine::run::{Input, Reason, Status};
 
 use crate::Flow;
-use crate::refusal::Answer;
 use crate::runner::{Watcher, next};
 use crate::views::{Approval, Overview};
 
@@ -22,7 +21,7 @@ pub struct Waiter<'a> {
 }
 
 impl Waiter<'_> {
-    pub async fn wait(&self, mut now: Overview) -> Answer<Overview> {
+    pub async fn wait(&self, mut now: Overview) -> Result<Overview> {
         let (Self { flow, call, .. }, id, mut asker) =
             (self, now.result.run_id.clone(), self.owner);
         if now.result.status.is_final() {

@@ -1,10 +1,25 @@
 //! Between the `http` crate's messages and those of `wasi:http`.
 
 use http::header::CONTENT_LENGTH;
+use tokio::sync::watch;
 use wasip3::http::types::{self as wasi, ErrorCode};
 use wasip3::wit_future;
 
 use super::{Body, HeaderMap, Method, Request, Response};
+
+/// An extension of a response, which is dropped when the response has been sent or its reader has gone.
+#[derive(Clone)]
+pub(crate) struct Delivery {
+    _open: watch::Receiver<()>,
+}
+
+impl Delivery {
+    /// With a future that waits for that.
+    pub fn new() -> (Self, impl Future) {
+        let (sender, _open) = watch::channel(());
+        (Self { _open }, async move { sender.closed().await })
+    }
+}
 
 pub(super) fn request_to_wasi(
     request: Request,
@@ -40,7 +55,10 @@ pub(crate) fn response_to_wasi(response: Response) -> Result<wasi::Response, Err
     let (head, body) = response.into_parts();
     let headers = headers_to_wasi(head.headers, &body)?;
     let (stream, ending) = body.into_wasi();
-    let (response, _sent) = wasi::Response::new(headers, stream, ending);
+    let (response, sent) = wasi::Response::new(headers, stream, ending);
+    if let Some(delivery) = head.extensions.get::<Delivery>().cloned() {
+        crate::task::spawn(async move { drop((sent.await, delivery)) });
+    }
     response.set_status_code(head.status.as_u16()).map_err(|()| ErrorCode::HttpProtocolError)?;
     Ok(response)
 }

@@ -18,7 +18,7 @@ use crate::protocol::{Launch, Usage};
 pub struct Harness {
     pub runtime: Arc<Runtime>,
     pub launch: Launch,
-    pub catalogue: watch::Sender<Arc<[Entry]>>,
+    catalogue: watch::Sender<Arc<[Entry]>>,
     pub cache: Cache,
     pub links: Links,
     pub parked: Parked,
@@ -84,11 +84,23 @@ impl Harness {
         self.plugins().into_iter().find(|plugin| plugin.manifest().name == name)
     }
 
+    pub fn tools(&self) -> Vec<Arc<Tool>> {
+        self.plugins().iter().flat_map(Plugin::tools).cloned().collect()
+    }
+
     pub fn tool(&self, name: &str) -> Result<(Plugin, Arc<Tool>), Usage> {
         let plugins = self.plugins();
-        let tools =
-            || plugins.iter().flat_map(|it| it.manifest().tools.iter().map(move |tool| (it, tool)));
+        let tools = || plugins.iter().flat_map(|it| it.tools().iter().map(move |tool| (it, tool)));
         let (plugin, tool) = tools().find(|(_, tool)| tool.name == name).ok_or_else(|| {
+            let mut manifests = plugins.iter().map(Plugin::manifest);
+            if let Some(manifest) = manifests.find(|it| it.tools.iter().any(|it| it.name == name))
+                && let Some(setting) = &manifest.tools_setting
+            {
+                return Usage(format!(
+                    "{name} is switched off. Set {}.{setting} to true.",
+                    manifest.name
+                ));
+            }
             let names: Vec<_> = tools().map(|(_, tool)| tool.name.as_str()).collect();
             let problems: String = self
                 .entries()

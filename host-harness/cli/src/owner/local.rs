@@ -18,12 +18,11 @@ pub struct Local(pub Arc<Harness>);
 impl Provider for Local {
     fn tools<'a>(&'a self, _: &'a Principal) -> Served<'a, Vec<ListedTool>> {
         let plugins = self.0.plugins();
-        let tools =
-            plugins.iter().flat_map(|plugin| &plugin.manifest().tools).map(|tool| ListedTool {
-                name: tool.name.clone(),
-                description: tool.description.clone(),
-                input_schema: tool.arguments.json().to_string(),
-            });
+        let tools = plugins.iter().flat_map(|plugin| plugin.tools()).map(|tool| ListedTool {
+            name: tool.name.clone(),
+            description: tool.description.clone(),
+            input_schema: tool.arguments.json().to_string(),
+        });
         std::future::ready(Ok(tools.collect())).boxed()
     }
 

@@ -159,7 +159,7 @@ impl ServerHandler for Session {
         _: Option<PaginatedRequestParams>,
         _: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
-        let tools = self.gather(|it| it.tools.clone());
+        let tools = self.harness.tools();
         Ok(ListToolsResult::with_all_items(tools.iter().map(|tool| describe(tool)).collect()))
     }
 
@@ -232,11 +232,17 @@ impl ServerHandler for Session {
     }
 
     async fn on_initialized(&self, context: NotificationContext<RoleServer>) {
-        let mut catalogue = self.harness.catalogue.subscribe();
+        let (harness, mut changes) = (self.harness.clone(), self.harness.own.subscribe());
+        let mut told = harness.tools();
         tokio::spawn(self.ended.clone().run_until_cancelled_owned(async move {
-            while catalogue.changed().await.is_ok()
-                && context.peer.notify_tool_list_changed().await.is_ok()
-            {}
+            while changes.changed().await.is_ok() {
+                let before = std::mem::replace(&mut told, harness.tools());
+                if !before.iter().map(Arc::as_ptr).eq(told.iter().map(Arc::as_ptr))
+                    && context.peer.notify_tool_list_changed().await.is_err()
+                {
+                    break;
+                }
+            }
         }));
     }
 

@@ -20,7 +20,7 @@ impl Harness {
                 problem: entry.problem(),
                 client: plugin.and_then(|_| bundle::entry(&entry.name)),
                 page: manifest.and_then(|it| it.page.as_ref()).map(|_| entry.sha256.clone()),
-                tools: manifest.iter().flat_map(|it| &it.tools).map(|it| it.name.clone()).collect(),
+                tools: plugin.iter().flat_map(|it| it.tools()).map(|it| it.name.clone()).collect(),
                 grants: plugin.map(|it| it.grants().describe(credentials)).unwrap_or_default(),
             }
         };

@@ -140,11 +140,10 @@ fn plugins(harness: &Harness) -> Vec<PluginInfo> {
     harness
         .plugins()
         .iter()
-        .map(Plugin::manifest)
         .map(|it| PluginInfo {
-            name: it.name.clone(),
-            summary: it.summary.clone(),
-            tools: it.tools.iter().map(|tool| mcp::describe(tool)).collect(),
+            name: it.manifest().name.clone(),
+            summary: it.manifest().summary.clone(),
+            tools: it.tools().iter().map(|tool| mcp::describe(tool)).collect(),
         })
         .collect()
 }

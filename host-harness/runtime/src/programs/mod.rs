@@ -101,6 +101,16 @@ impl wit::Host for Sandbox {
         self.machine().map(|_| Path::new(&path).is_dir())
     }
 
+    fn real_folder(&mut self, path: String) -> Result<Option<String>> {
+        self.machine()?;
+        let real = Path::new(&path).is_absolute().then(|| dunce::canonicalize(path).ok()).flatten();
+        Ok(real.filter(|it| it.is_dir()).and_then(|it| it.into_os_string().into_string().ok()))
+    }
+
+    fn make_folder(&mut self, path: String) -> Result<Result<(), String>> {
+        self.machine().map(|_| std::fs::create_dir_all(path).map_err(|error| error.to_string()))
+    }
+
     fn list_folder(&mut self, path: String) -> Result<Vec<String>> {
         self.machine()?;
         let mut names: Vec<_> = std::fs::read_dir(path)

@@ -225,7 +225,7 @@ impl State {
 impl Offer {
     fn of(entry: &Entry) -> Option<Self> {
         let (plugin, manifest) = (entry.plugin()?, entry.plugin()?.manifest());
-        let tools = manifest.tools.iter().map(|tool| OfferedTool {
+        let tools = plugin.tools().iter().map(|tool| OfferedTool {
             plugin: entry.name.clone(),
             name: tool.name.clone(),
             description: tool.description.clone(),

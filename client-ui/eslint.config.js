@@ -6,7 +6,7 @@ import ts from "typescript-eslint";
 export default defineConfig(
   { ignores: ["**/types.ts"] },
   {
-    files: ["**/*.ts", "**/*.tsx"],
+    files: ["**/*.ts", "**/*.tsx", "src/**/*.js"],
     extends: [js.configs.recommended, ts.configs.strictTypeChecked],
     plugins: { hooks },
     languageOptions: { parserOptions: { projectService: true } },

@@ -7,7 +7,7 @@ use std::{env, fs};
 use sha2::{Digest, Sha256};
 
 /// Only the first is on by default. The others call tools or start programs.
-const BUILT_IN: &[&str] = &["comfyui", "flow", "notebook"];
+const BUILT_IN: &[&str] = &["comfyui", "flow", "notebook", "wb-chat"];
 /// A component without any section.
 const EMPTY_COMPONENT: &[u8] = b"\0asm\x0d\0\x01\0";
 const TARGET: &str = "wasm32-wasip2";

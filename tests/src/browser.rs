@@ -12,6 +12,7 @@ pub fn test(comfy: &Comfy, folder: &str) {
     npm.env("DSH_WASM", binary()).env("SCRATCH", scratch.path()).env("COMPILED", compiled());
     npm.env("COMFYUI_URL", &comfy.url).env("COMFYUI_BASE", comfy.path(""));
     npm.env("KERNEL_PYTHON", xtask::python::program());
+    npm.env("CODEBUDDY", xtask::codebuddy::launcher());
     npm.env("NOTES", component("example")).env("PROBE", component("probe"));
     npm.env("OLD_DSH", dsh::host(dsh::OLD)).env("NEW_DSH", dsh::host(dsh::NEW));
     npm.env("PACKAGE", dist::package(&binary(), scratch.path()).unwrap());

@@ -1,5 +1,6 @@
 //! What the chores and the end-to-end tests share: where things are, and real peers.
 
+pub mod codebuddy;
 pub mod comfyui;
 pub mod dist;
 pub mod dsh;

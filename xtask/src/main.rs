@@ -21,8 +21,8 @@ const USAGE: &str = "Usage:
   cargo xtask demo            make a picture with a real ComfyUI, and serve the page
   cargo xtask test [FILTER]   run every check and test, or only the tests whose names match
   cargo xtask bench [FILTER]  run the benchmarks
-    cargo xtask fuzz PARSER     fuzz canvas, embedded, path or preset for ten minutes
-  cargo xtask dist             make the release archive, the components and the package for DSH";
+  cargo xtask fuzz PARSER     fuzz canvas, embedded, path or preset for ten minutes
+  cargo xtask dist            make the release archive, the components and the package for DSH";
 
 fn main() -> ExitCode {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
@@ -106,7 +106,8 @@ fn test(filter: &[String]) -> Result<()> {
 fn install_peers() -> Result<()> {
     comfyui::install()?;
     dsh::install()?;
-    xtask::python::install()
+    xtask::python::install()?;
+    xtask::codebuddy::install()
 }
 
 /// Those that are not built in.
@@ -127,9 +128,13 @@ fn ship() -> Result<()> {
     }
     dist::archive(&binary, &out)?;
     dist::package(&binary, &out)?;
-    for (package, plugin) in
-        [("comfyui", "comfyui"), ("flow", "flow"), ("notebook", "notebook"), ("example", "notes")]
-    {
+    for (package, plugin) in [
+        ("comfyui", "comfyui"),
+        ("flow", "flow"),
+        ("notebook", "notebook"),
+        ("wb_chat", "wb-chat"),
+        ("example", "notes"),
+    ] {
         std::fs::copy(component(package), out.join(plugin).with_extension("wasm"))?;
     }
     println!("It is all in {}.", out.display());

@@ -22,6 +22,9 @@ export type Config = Record<string, unknown> & {
   schema: { properties?: Record<string, Property> };
 };
 
+/** What a setting without a default starts from. */
+const EMPTY: Record<string, unknown> = { array: [], object: {} };
+
 /** A setting's label and hint, in place of its key and the schema's description. */
 export type SettingTexts = Record<string, [label: string, hint?: ReactNode]>;
 
@@ -74,7 +77,7 @@ export function SettingsForm({ url, texts, usual = Infinity, actions }: Settings
               control={control}
               label={label}
               property={property}
-              value={patch[key] ?? config[key]}
+              value={patch[key] ?? config[key] ?? EMPTY[toText(property.type)]}
               onChange={(value) => set(key, value)}
             />
           )}

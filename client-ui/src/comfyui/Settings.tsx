@@ -1,17 +1,14 @@
 import { useMutation } from "@tanstack/react-query";
 import { Button } from "../ui/Button";
-import { Chips } from "../ui/Field";
 import { toText } from "../ui/json";
-import { useLanguage, useText } from "../ui/language";
+import { useText } from "../ui/language";
 import { type Config, SettingsForm, type SettingTexts } from "../ui/SettingsForm";
 import { Failure, Notice } from "../ui/States";
 import { PREFIX, api } from "./api/routes";
 import { connectedText, useConnection } from "./Connection";
-import { ownLanguage } from "./Root";
 
-/** With `hasLanguage` it offers the client's own choice of language. */
-export function Settings({ hasLanguage }: { hasLanguage: boolean }) {
-  const [t, language] = [useText(), useLanguage()];
+export function Settings() {
+  const t = useText();
   const proposed = useConnection().data?.proposedOutputDir;
   const test = useMutation({ mutationFn: api.test });
 
@@ -79,18 +76,7 @@ export function Settings({ hasLanguage }: { hasLanguage: boolean }) {
   });
 
   return (
-    <div className="dw-stack">
-      {hasLanguage && (
-        <Chips
-          label={t("Language", "语言")}
-          options={[
-            ["en", "English"],
-            ["zh", "中文"],
-          ]}
-          value={language}
-          onChange={ownLanguage.set}
-        />
-      )}
+    <>
       <SettingsForm
         url={`${PREFIX}/config`}
         texts={texts}
@@ -107,6 +93,6 @@ export function Settings({ hasLanguage }: { hasLanguage: boolean }) {
           {test.data.error ?? connectedText(test.data, t)}
         </Notice>
       )}
-    </div>
+    </>
   );
 }

@@ -1,9 +1,9 @@
 import { Tabs } from "radix-ui";
-import { type ReactNode, useCallback, useRef, useState } from "react";
-import { Ask } from "../ui/Dialog";
+import { type ReactNode, useRef, useState } from "react";
 import { DropArea } from "../ui/Files";
 import { useText } from "../ui/language";
 import { Badge, Boundary } from "../ui/States";
+import { AskToSave, type Unsaved } from "../ui/Unsaved";
 import type { AssetSearch } from "./api/routes";
 import { AssetsTab } from "./assets/AssetsTab";
 import { Connection } from "./Connection";
@@ -21,7 +21,7 @@ export function Studio({ paste }: { paste: "hover" | "last" }) {
   const [search, setSearch] = useState<AssetSearch>({});
   const [brought, setBrought] = useState<File[]>([]);
   const [leaving, setLeaving] = useState<{ then: () => void }>();
-  const unsaved = useRef<() => Promise<unknown>>();
+  const unsaved: Unsaved = useRef();
   const active = useActiveJobs().data?.total;
 
   const leave = (then: () => void) => (unsaved.current ? setLeaving({ then }) : then());
@@ -36,7 +36,7 @@ export function Studio({ paste }: { paste: "hover" | "last" }) {
       if (isSaved) show();
       else leave(show);
     },
-    setUnsaved: useCallback((save) => void (unsaved.current = save), []),
+    unsaved,
     showAssets(workflow) {
       setSearch({ workflow });
       setTab("assets");
@@ -96,20 +96,9 @@ export function Studio({ paste }: { paste: "hover" | "last" }) {
         />
       )}
       {leaving && (
-        <Ask
-          title={t("Save your changes?", "保存修改？")}
-          onClose={() => setLeaving(undefined)}
-          choices={[
-            { label: t("Discard", "放弃"), look: "danger", run: leaving.then },
-            {
-              label: t("Save", "保存"),
-              look: "primary",
-              run: () => unsaved.current?.().then(leaving.then),
-            },
-          ]}
-        >
-          <p>{t("What you have typed is not saved yet.", "你输入的内容尚未保存。")}</p>
-        </Ask>
+        <AskToSave unsaved={unsaved} onLeave={leaving.then} onClose={() => setLeaving(undefined)}>
+          {t("What you have typed is not saved yet.", "你输入的内容尚未保存。")}
+        </AskToSave>
       )}
     </NavigationContext.Provider>
   );

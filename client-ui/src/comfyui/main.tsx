@@ -2,7 +2,7 @@ import type { PluginClient } from "../contract";
 import { Card } from "./chat/Card";
 import { highlight } from "./chat/result";
 import { HeaderAction, Panel } from "./Panel";
-import { Root } from "./Root";
+import { Root, SettingsRoot } from "./Root";
 import { Settings } from "./Settings";
 import { Studio } from "./Studio";
 
@@ -14,9 +14,9 @@ const client: PluginClient = {
     </Root>
   ),
   Settings: ({ language }) => (
-    <Root language={language}>
-      <Settings hasLanguage={!language} />
-    </Root>
+    <SettingsRoot language={language}>
+      <Settings />
+    </SettingsRoot>
   ),
   HeaderAction: ({ language }) => (
     <Root language={language}>

@@ -1,23 +1,15 @@
-import type { ReactNode } from "react";
-import type { SlotProps } from "../contract";
-import { storedLanguage } from "../ui/language";
-import { useStore } from "../ui/store";
-import { Surface } from "../ui/Surface";
+import { type RootProps, createRoots } from "../ui/roots";
 import { ConversationContext } from "./api/routes";
 import css from "./flow.css?inline";
 
-export const ownLanguage = storedLanguage("dsh-flow.lang");
+const roots = createRoots("dsh-flow.lang", css);
 
-interface RootProps extends SlotProps {
-  className?: string;
-  children: ReactNode;
-}
+export const { SettingsRoot } = roots;
 
-export function Root({ language, conversation, className, children }: RootProps) {
-  const own = useStore(ownLanguage);
+export function Root({ conversation, children, ...props }: RootProps) {
   return (
-    <Surface language={language ?? own} css={css} className={className}>
+    <roots.Root {...props}>
       <ConversationContext.Provider value={conversation}>{children}</ConversationContext.Provider>
-    </Surface>
+    </roots.Root>
   );
 }

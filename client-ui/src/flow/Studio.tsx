@@ -1,11 +1,10 @@
 import flowCss from "@xyflow/react/dist/base.css?inline";
 import { type ReactNode, useEffect, useRef, useState } from "react";
-import { Ask } from "../ui/Dialog";
 import { useLatest } from "../ui/hooks";
 import { useText } from "../ui/language";
 import { Boundary } from "../ui/States";
+import { AskToSave, type Unsaved } from "../ui/Unsaved";
 import { OpenedEditor } from "./editor/OpenedEditor";
-import type { Unsaved } from "./editor/useDraft";
 import { Library } from "./library/Library";
 import { OpenContext, type Place } from "./navigation";
 import "./nodes/builtIn";
@@ -68,20 +67,13 @@ export default function Studio({ wanted, exit }: StudioProps) {
         {!edited.templateId && !watched.runId && <Library exit={exit} />}
       </div>
       {leaving && (
-        <Ask
-          title={t("Save your changes?", "保存修改？")}
+        <AskToSave
+          unsaved={unsaved}
+          onLeave={() => show(leaving)}
           onClose={() => setLeaving(undefined)}
-          choices={[
-            { label: t("Discard", "放弃"), look: "danger", run: () => show(leaving) },
-            {
-              label: t("Save", "保存"),
-              look: "primary",
-              run: () => unsaved.current?.().then(() => show(leaving)),
-            },
-          ]}
         >
-          <p>{t("The workflow has changes that are not saved yet.", "工作流有尚未保存的修改。")}</p>
-        </Ask>
+          {t("The workflow has changes that are not saved yet.", "工作流有尚未保存的修改。")}
+        </AskToSave>
       )}
     </OpenContext.Provider>
   );

@@ -3,7 +3,7 @@ import type { PluginClient } from "../contract";
 import { Loading } from "../ui/States";
 import { Card, highlight } from "./chat/Card";
 import { HeaderAction, Overlay } from "./chat/Overlay";
-import { Root } from "./Root";
+import { Root, SettingsRoot } from "./Root";
 import { Settings } from "./Settings";
 
 export { registerNode } from "./nodes/registry";
@@ -20,9 +20,9 @@ const client: PluginClient = {
     </Root>
   ),
   Settings: ({ language }) => (
-    <Root language={language}>
-      <Settings hasLanguage={!language} />
-    </Root>
+    <SettingsRoot language={language}>
+      <Settings />
+    </SettingsRoot>
   ),
   HeaderAction,
   Overlay,

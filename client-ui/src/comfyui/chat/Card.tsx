@@ -1,18 +1,19 @@
 import { LoaderCircle, Sparkles } from "lucide-react";
 import type { ReactNode } from "react";
 import type { CardProps, SlotProps } from "../../contract";
+import { CardHead, argument } from "../../ui/Card";
 import { count, formatDuration } from "../../ui/format";
 import { useText } from "../../ui/language";
 import { Badge, Notice, type Tone } from "../../ui/States";
 import { MediaWall } from "../media/MediaWall";
 import { Root } from "../Root";
 import { JobView } from "../run/JobView";
-import { argument, readResult } from "./result";
+import { readResult } from "./result";
 
 /** One call of a tool, in a conversation. */
 export function Card({ language, argumentsText, result }: CardProps) {
   return (
-    <Root language={language} className="cf-chat">
+    <Root language={language} className="dw-chat cf-chat">
       {result ? (
         <Finished argumentsText={argumentsText} result={result} />
       ) : (
@@ -24,11 +25,9 @@ export function Card({ language, argumentsText, result }: CardProps) {
 
 function Head({ title, children }: { title?: string; children?: ReactNode }) {
   return (
-    <div className="dw-row dw-wrap">
-      <Sparkles />
-      <span className="dw-heading dw-clip">{title || "ComfyUI"}</span>
+    <CardHead icon={Sparkles} title={title || "ComfyUI"}>
       {children}
-    </div>
+    </CardHead>
   );
 }
 

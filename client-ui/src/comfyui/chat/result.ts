@@ -52,8 +52,3 @@ export function highlight(structured: unknown): string | undefined {
   const { files, status, promptId } = readResult(structured);
   return files.length || status === "running" ? promptId : undefined;
 }
-
-/** A text among arguments that may still be cut off. */
-export function argument(json: string, key: string): string | undefined {
-  return new RegExp(`"${key}"\\s*:\\s*"([^"\\\\]*)"`).exec(json)?.[1];
-}

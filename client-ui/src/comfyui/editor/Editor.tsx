@@ -7,12 +7,13 @@ import { parseJson, toJson } from "../../ui/json";
 import JsonEditor from "../../ui/JsonEditor";
 import { useText } from "../../ui/language";
 import { Failure } from "../../ui/States";
+import { useUnsaved } from "../../ui/Unsaved";
 import { queries } from "../../ui/Surface";
 import { api } from "../api/routes";
 import type { Item } from "../api/types";
 import { Detail } from "../library/Detail";
 import { VersionsDialog } from "../library/VersionsDialog";
-import { useNavigation, useUnsaved } from "../navigation";
+import { useNavigation } from "../navigation";
 import { ParameterList } from "./ParameterList";
 import { TagChips } from "./TagChips";
 
@@ -25,7 +26,7 @@ function parsed(text: string): { workflow?: unknown; error: Error | null } {
 }
 
 export default function Editor({ initial }: { initial: Partial<Item> }) {
-  const [t, { open }, { id }] = [useText(), useNavigation(), initial];
+  const [t, { open, unsaved }, { id }] = [useText(), useNavigation(), initial];
   const [start] = useState(() => {
     const { name = "", description = "", tags = [], parameters = [], workflow = {} } = initial;
     return { name, description, tags, parameters, text: toJson(workflow, 2) };
@@ -45,7 +46,7 @@ export default function Editor({ initial }: { initial: Partial<Item> }) {
   const save = useMutation({
     mutationFn: async (starts: boolean) => open({ kind: "run", id: await store(), starts }, true),
   });
-  useUnsaved(draft !== start || (!id && !!initial.workflow), store);
+  useUnsaved(unsaved, draft !== start || (!id && !!initial.workflow), store);
 
   const footer = (
     <>

@@ -74,7 +74,7 @@ export function ParameterList({
           )}
         </p>
       )}
-      <ul className="cf-list" hidden={!parameters.length}>
+      <ul className="dw-list cf-list" hidden={!parameters.length}>
         {parameters.map((parameter, at) => (
           <Row
             key={parameter.name}

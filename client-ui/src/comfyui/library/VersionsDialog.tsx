@@ -32,7 +32,7 @@ export function VersionsDialog({ id, onClose }: { id?: string; onClose: () => vo
       <Loaded query={query}>
         {({ versions }) =>
           versions.length ? (
-            <ul className="cf-list">
+            <ul className="dw-list cf-list">
               {versions.map((version) => (
                 <li key={`${version.id} ${version.version}`} className="dw-row">
                   <div className="dw-grow">

@@ -6,8 +6,9 @@ import { Field, Input, TextArea } from "../../ui/Field";
 import { withQuery } from "../../ui/http";
 import { useText } from "../../ui/language";
 import { Badge, Failure } from "../../ui/States";
+import { useUnsaved } from "../../ui/Unsaved";
 import { PREFIX, api } from "../api/routes";
-import { useNavigation, useUnsaved } from "../navigation";
+import { useNavigation } from "../navigation";
 import { DeleteFileDialog, RenameDialog } from "./dialogs";
 
 interface FilePaneProps {
@@ -19,7 +20,7 @@ interface FilePaneProps {
 }
 
 export function FilePane({ id, path, exists, onMoved }: FilePaneProps) {
-  const [t, { leave }] = [useText(), useNavigation()];
+  const [t, { leave, unsaved }] = [useText(), useNavigation()];
   const [isPicture, isMain] = [/\.(png|jpe?g|webp|gif|svg)$/i.test(path), !path.includes("/")];
   const query = useQuery({
     queryKey: ["pack", id, path],
@@ -46,7 +47,7 @@ export function FilePane({ id, path, exists, onMoved }: FilePaneProps) {
     setTyped((now) => (now === typed ? undefined : now));
   };
   const save = useMutation({ mutationFn: store });
-  useUnsaved(!!typed, store);
+  useUnsaved(unsaved, !!typed, store);
   const indent = useIndent((content) => setTyped({ ...typed, content }));
 
   return (

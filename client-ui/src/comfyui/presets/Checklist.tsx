@@ -25,7 +25,7 @@ export function Checklist<K extends string | number>({
         </Button>
         <Button onClick={() => onChange([])}>{t("Select none", "全不选")}</Button>
       </div>
-      <ul className="cf-list cf-checklist">
+      <ul className="dw-list cf-list cf-checklist">
         {items.map(({ key, name, parameters, badge, warnings = [] }) => (
           <li key={key}>
             <Check

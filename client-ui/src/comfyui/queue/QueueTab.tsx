@@ -58,7 +58,7 @@ export function QueueTab() {
         <Loaded query={active}>
           {({ jobs }) =>
             jobs.length ? (
-              <ul className="cf-list" aria-label={t("Active", "进行中")}>
+              <ul className="dw-list cf-list" aria-label={t("Active", "进行中")}>
                 {jobs.toReversed().map((job) => (
                   <JobRow key={job.id} job={job} />
                 ))}
@@ -87,7 +87,11 @@ export function QueueTab() {
             {({ jobs, hasMore }) => (
               <>
                 {!jobs.length && <p className="dw-hint">{t("There is none.", "暂无记录。")}</p>}
-                <ul className="cf-list" aria-label={t("History", "历史")} hidden={!jobs.length}>
+                <ul
+                  className="dw-list cf-list"
+                  aria-label={t("History", "历史")}
+                  hidden={!jobs.length}
+                >
                   {jobs.map((job) => (
                     <JobRow key={job.id} job={job} />
                   ))}

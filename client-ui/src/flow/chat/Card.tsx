@@ -1,6 +1,7 @@
 import { Workflow } from "lucide-react";
 import type { CardProps } from "../../contract";
 import { Button } from "../../ui/Button";
+import { CardHead, argument } from "../../ui/Card";
 import { fieldsOf, toText } from "../../ui/json";
 import { useText } from "../../ui/language";
 import { Notice } from "../../ui/States";
@@ -26,7 +27,7 @@ export function highlight(structured: unknown): string | undefined {
 /** One call that starts or steers a run, in a conversation. */
 export function Card({ language, conversation, argumentsText, result }: CardProps) {
   return (
-    <Root language={language} conversation={conversation} className="fl-chat">
+    <Root language={language} conversation={conversation} className="dw-chat fl-chat">
       <Call argumentsText={argumentsText} result={result} />
     </Root>
   );
@@ -34,9 +35,7 @@ export function Card({ language, conversation, argumentsText, result }: CardProp
 
 function Call({ argumentsText, result }: CardProps) {
   const [t, api, told] = [useText(), useApi(), runIn(result?.structured)];
-  const named = (key: string) =>
-    new RegExp(`"${key}"\\s*:\\s*"([^"\\\\]*)"`).exec(argumentsText)?.[1];
-  const runId = told?.runId ?? named("runId");
+  const runId = told?.runId ?? argument(argumentsText, "runId");
   const live = useLiveQuery({
     queryKey: ["run", runId, api.sid],
     queryFn: () => api.trace(runId ?? ""),
@@ -48,17 +47,16 @@ function Call({ argumentsText, result }: CardProps) {
     : {};
   return (
     <>
-      <div className="dw-row dw-wrap">
-        <Workflow />
-        <span className="dw-heading dw-clip">
-          {run?.templateId ?? named("id") ?? t("Workflow", "工作流")}
-        </span>
+      <CardHead
+        icon={Workflow}
+        title={run?.templateId ?? argument(argumentsText, "id") ?? t("Workflow", "工作流")}
+      >
         {run ? <RunBadge run={run} /> : !result && <StateBadge state="running" />}
         <span className="dw-grow" />
         <Button onClick={() => openStudio(api.sid, place)}>
           {runId ? t("Open the run", "查看运行") : t("Open the studio", "打开工作室")}
         </Button>
-      </div>
+      </CardHead>
       {result && !run && <Notice tone={result.failed ? "danger" : "info"}>{result.text}</Notice>}
       {run?.error && <Notice tone="danger">{run.error.message}</Notice>}
       {run?.outputs && Object.keys(run.outputs).length > 0 && <Values value={run.outputs} />}

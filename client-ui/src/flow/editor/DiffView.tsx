@@ -40,7 +40,7 @@ function Changes({ diff }: { diff: Diff }) {
     ["changed", "info", t("Changed", "修改")],
   ] as const;
   return (
-    <ul className="fl-list fl-diff" aria-label={t("Differences", "差异")} tabIndex={0}>
+    <ul className="dw-list fl-list fl-diff" aria-label={t("Differences", "差异")} tabIndex={0}>
       {parts.flatMap(([part, changes]) =>
         ways
           .filter(([way]) => changes[way].length)

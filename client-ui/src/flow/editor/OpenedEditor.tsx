@@ -1,11 +1,11 @@
 import type { ReactNode } from "react";
 import { Loaded } from "../../ui/States";
+import type { Unsaved } from "../../ui/Unsaved";
 import { useCatalog, useLiveQuery } from "../api/live";
 import { useApi } from "../api/routes";
 import { Bar } from "../Bar";
 import { useOpen } from "../navigation";
 import { Editor } from "./Editor";
-import type { Unsaved } from "./useDraft";
 
 export interface OpenedProps {
   nodeId?: string;

@@ -1,14 +1,13 @@
 import { useMutation } from "@tanstack/react-query";
-import { type MutableRefObject, useEffect, useMemo, useState } from "react";
+import { useEffect, useMemo, useState } from "react";
 import { useLatest } from "../../ui/hooks";
 import { Refused } from "../../ui/http";
 import { toJson } from "../../ui/json";
+import { type Unsaved, useUnsaved } from "../../ui/Unsaved";
 import { useApi } from "../api/routes";
 import type { Saved } from "../api/types";
 import { useHistory } from "./useHistory";
 
-/** Holds the way to save, while there is anything to save. */
-export type Unsaved = MutableRefObject<(() => Promise<unknown>) | undefined>;
 export type Draft = ReturnType<typeof useDraft>;
 
 export function isConflict(error: unknown): boolean {
@@ -34,24 +33,15 @@ export function useDraft(stored: Saved, unsaved: Unsaved) {
     },
   });
   const isBehind = stored.revision > base.revision && !save.isPending;
-  const latest = useLatest({ edit, save: () => save.mutateAsync(undefined) });
+  const latest = useLatest(edit);
 
   useEffect(() => {
     if (!isBehind || isDirty) return;
     setBase(stored);
-    latest.current.edit(() => stored.template);
+    latest.current(() => stored.template);
   }, [isBehind, isDirty, stored, latest]);
 
-  useEffect(() => {
-    if (!isDirty) return;
-    const warn = (event: Event) => event.preventDefault();
-    unsaved.current = () => latest.current.save();
-    addEventListener("beforeunload", warn);
-    return () => {
-      unsaved.current = undefined;
-      removeEventListener("beforeunload", warn);
-    };
-  }, [isDirty, unsaved, latest]);
+  useUnsaved(unsaved, isDirty, () => save.mutateAsync(undefined));
 
   return { ...history, base, stored, isDirty, isBehind, save };
 }

@@ -13,7 +13,7 @@ export function Requirements() {
   if (!all.length)
     return <p className="dw-hint">{t("It needs nothing from outside.", "不需要任何外部依赖。")}</p>;
   return (
-    <ul className="fl-list">
+    <ul className="dw-list fl-list">
       {all.map(([key, it]) => (
         <li key={key} className="fl-item">
           <span className="dw-mono dw-grow">{textAt(it, "uses")}</span>

@@ -7,7 +7,7 @@ import { RunBadge, versionOf } from "./status";
 export function RunList({ runs }: { runs: RunSummary[] }) {
   const [t, open, date] = [useText(), useOpen(), useDateFormat()];
   return (
-    <ul className="fl-list">
+    <ul className="dw-list fl-list">
       {runs.map((run) => (
         <li key={run.runId}>
           <button type="button" className="fl-item" onClick={() => open({ runId: run.runId })}>

@@ -32,7 +32,7 @@ export function RunReport({ trace, onSelect }: { trace: Trace; onSelect: (id: st
             <strong>{trace.error.nodeId ?? trace.error.code}</strong> {trace.error.message}
           </Notice>
         )}
-        <ul className="fl-list">
+        <ul className="dw-list fl-list">
           {begun.map((node) => (
             <li key={node.id}>
               <button type="button" className="fl-item" onClick={() => onSelect(node.id)}>

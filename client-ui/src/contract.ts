@@ -30,6 +30,18 @@ export interface SidePanel {
   View: ComponentType<SidePanelProps>;
 }
 
+/** A view in place of the conversation. The host gives it an entry in its navigation. */
+export interface MainPanel {
+  /** In DSH its key is `dsh-<the plugin's name>:<id>`. */
+  id: string;
+  /** Among the host's other entries. */
+  order: number;
+  icon: LucideIcon;
+  label: (t: Text) => string;
+  /** It is unmounted when the user leaves it. */
+  View: ComponentType<SlotProps>;
+}
+
 export interface PluginClient {
   title: string;
   Page: ComponentType<SlotProps>;
@@ -39,6 +51,7 @@ export interface PluginClient {
   /** It floats above the page, and positions itself. */
   Overlay?: ComponentType<SlotProps>;
   sidePanel?: SidePanel;
+  mainPanel?: MainPanel;
   /** By the name of the tool whose calls each shows. */
   cards?: Record<string, ComponentType<CardProps>>;
   /** Names a result whose card must stay in sight where the host folds cards away. Of two with one name, the later stays. */

@@ -1,11 +1,14 @@
 import { type ReactNode, useSyncExternalStore } from "react";
-import type { Language } from "../ui/language";
+import type { Language, Text } from "../ui/language";
 import { Surface } from "../ui/Surface";
 import css from "./dsh.css?inline";
 
-export function pageLanguage(): Language {
+function pageLanguage(): Language {
   return document.documentElement.lang.startsWith("zh") ? "zh" : "en";
 }
+
+/** For the labels that DSH draws itself. */
+export const pageText: Text = (english, chinese) => (pageLanguage() === "zh" ? chinese : english);
 
 function onLanguage(listener: () => void) {
   const observer = new MutationObserver(listener);

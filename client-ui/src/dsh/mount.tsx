@@ -3,6 +3,7 @@ import type { CardProps, PluginClient } from "../contract";
 import type { Listed } from "../shell/types";
 import { createStore } from "../ui/store";
 import { type Context, type Disposer, type InConversation, fill } from "./host";
+import { offerMainPanel } from "./mainPanel";
 import { Root } from "./Root";
 import { offerSidePanel } from "./sidePanel";
 
@@ -30,7 +31,7 @@ export function mount(
   { name: id, isBuiltIn }: Listed,
   client: PluginClient,
 ): Disposer {
-  const { Page, Settings, HeaderAction, Overlay, sidePanel, cards = {} } = client;
+  const { Page, Settings, HeaderAction, Overlay, sidePanel, mainPanel, cards = {} } = client;
   const section = { id, order: 100, label: () => client.title };
   const filled = [
     Settings && fill(ctx, "settings.section", section, () => <Settings />),
@@ -46,6 +47,7 @@ export function mount(
       )),
     Overlay && fill(ctx, "shell.overlay", { id: `${id}.panel` }, () => <Overlay />),
     sidePanel && offerSidePanel(ctx, `dsh-wasm.${id}`, sidePanel),
+    mainPanel && offerMainPanel(ctx, `dsh-${id}:${mainPanel.id}`, mainPanel),
     ...Object.entries(cards).map(([key, Card]) =>
       fill(
         ctx,

@@ -7,7 +7,7 @@ import { createStore, useStore } from "../ui/store";
 import { appendToDraft } from "./composer";
 import { Drawer } from "./Drawer";
 import { type Context, type Disposer, type InConversation, type Sidebar, fill } from "./host";
-import { Root, pageLanguage } from "./Root";
+import { Root, pageText } from "./Root";
 
 const sidebar = createStore<Sidebar | undefined>(undefined);
 /** The id of the panel in the drawer. */
@@ -67,7 +67,7 @@ function InDrawer(offer: Offer) {
 
 export function offerSidePanel(ctx: Context, id: string, panel: SidePanel): Disposer {
   const offer = { ctx, id, panel };
-  const title = () => panel.label((en, zh) => (pageLanguage() === "zh" ? zh : en));
+  const title = () => panel.label(pageText);
   const guide = [{ id, order: 100, title, icon: panel.icon }];
   let unregister: Disposer | undefined;
   const register = () => {

@@ -64,16 +64,16 @@ export function TextArea({ onChange, ...props }: Controlled<"textarea">) {
   );
 }
 
-/** Each option is its value and its label. */
+/** Each option is its value and its label, and may be disabled. */
 export function Select({
   options,
   onChange,
   ...props
-}: Controlled<"select"> & { options: (readonly [string, string])[] }) {
+}: Controlled<"select"> & { options: (readonly [string, string, boolean?])[] }) {
   return (
     <select className="dw-input" onChange={(event) => onChange(event.target.value)} {...props}>
-      {options.map(([value, label], at) => (
-        <option key={at} value={value}>
+      {options.map(([value, label, disabled], at) => (
+        <option key={at} value={value} disabled={disabled}>
           {label}
         </option>
       ))}

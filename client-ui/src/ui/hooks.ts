@@ -23,6 +23,19 @@ export function useWidth(element: RefObject<HTMLElement>): number {
   return width;
 }
 
+/** Whether an element is on screen. Nothing, until it first has been. */
+export function useShown(element: RefObject<HTMLElement>): boolean | undefined {
+  const [isShown, setShown] = useState<boolean>();
+  useEffect(() => {
+    const observer = new IntersectionObserver((entries) =>
+      setShown((before) => (entries.at(-1)?.isIntersecting ? true : before && false)),
+    );
+    if (element.current) observer.observe(element.current);
+    return () => observer.disconnect();
+  }, [element]);
+  return isShown;
+}
+
 /** The newest value, for a listener that is added only once. */
 export function useLatest<T>(value: T): { readonly current: T } {
   const latest = useRef(value);

@@ -9,6 +9,7 @@ export class Refused extends Error {
     message: string,
     readonly code?: unknown,
     readonly details?: unknown,
+    readonly status?: number,
   ) {
     super(message);
   }
@@ -27,13 +28,11 @@ export function withQuery(path: string, query: Query): string {
 export async function exchange<T>(url: string, body?: object, method = "POST"): Promise<T> {
   const isRaw = body instanceof Blob || body instanceof FormData;
   const sent = body && { method, body: isRaw ? body : toJson(body) };
-  const response = await fetch(url, sent).catch((cause: unknown) => {
-    throw new Unreachable(String(cause));
-  });
+  const response = await reach(url, sent);
   const isJson = response.headers.get("content-type")?.includes("json");
   const answer = isJson ? parseJson(await response.text()) : undefined;
   if (response.ok && isJson) return answer as T;
-  throw failure(answer, `${url} answered ${response.status} ${response.statusText}.`);
+  throw failure(answer, statusOf(url, response), response.status);
 }
 
 /** Like `exchange`, and `ok: false` is an error too. */
@@ -43,8 +42,42 @@ export async function request<T>(url: string, body?: object, method?: string): P
   return answer;
 }
 
-function failure(answer: unknown, otherwise: string): Error {
+/** Settles once the route has answered. The lines of its body follow as they come. */
+export async function requestLines(url: string, signal: AbortSignal, body?: object) {
+  const response = await reach(url, {
+    signal,
+    ...(body && { method: "POST", body: toJson(body) }),
+  });
+  if (response.ok && response.body) return linesOf(response.body);
+  throw failure(
+    await response.json().catch(() => undefined),
+    statusOf(url, response),
+    response.status,
+  );
+}
+
+async function* linesOf(body: NonNullable<Response["body"]>) {
+  const reader = body.pipeThrough(new TextDecoderStream()).getReader();
+  let rest = "";
+  for (let read = await reader.read(); !read.done; read = await reader.read()) {
+    const lines = (rest + read.value).split("\n");
+    rest = lines.pop() ?? "";
+    yield* lines;
+  }
+}
+
+function reach(url: string, sent?: RequestInit): Promise<Response> {
+  return fetch(url, sent).catch((cause: unknown) => {
+    throw new Unreachable(String(cause));
+  });
+}
+
+function statusOf(url: string, { status, statusText }: Response): string {
+  return `${url} answered ${status} ${statusText}.`;
+}
+
+function failure(answer: unknown, otherwise: string, status?: number): Error {
   const { error, ...rest } = fieldsOf(answer);
   const { message = error, code, details } = { ...rest, ...fieldsOf(error) };
-  return new Refused(typeof message === "string" ? message : otherwise, code, details);
+  return new Refused(typeof message === "string" ? message : otherwise, code, details, status);
 }

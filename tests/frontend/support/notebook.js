@@ -193,7 +193,7 @@ class Panel {
     await frame.getByText("link", { exact: true }).click();
     await this.cells.first().getByText("link", { exact: true }).click();
     await expect(
-      this.root.locator(".nb-prose").first().getByRole("link", { name: "far" }),
+      this.root.locator(".dw-prose").first().getByRole("link", { name: "far" }),
     ).toBeVisible();
     await expect(button(this.root, "Save")).toBeVisible();
     await expect(this.page.locator(".dw-scrim")).toHaveCount(0);

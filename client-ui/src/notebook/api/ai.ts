@@ -1,5 +1,5 @@
 // The model's routes. Unlike the others, these can be cancelled.
-import { Refused, Unreachable } from "../../ui/http";
+import { Refused, Unreachable, requestLines } from "../../ui/http";
 import { fieldsOf } from "../../ui/json";
 import type { Routes } from "./routes";
 
@@ -15,25 +15,14 @@ export async function streamAnswer(
   signal: AbortSignal,
   onDelta: (text: string) => void,
 ): Promise<string> {
-  const sent = { method: "POST", body: JSON.stringify(body), signal };
-  const response = await fetch(routes.url("ai/stream"), sent).catch((cause: unknown) => {
-    throw new Unreachable(String(cause));
-  });
-  if (!response.ok || !response.body) {
-    const { error, code } = fieldsOf(await response.json());
-    throw new Refused(typeof error === "string" ? error : response.statusText, code);
-  }
-  const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
-  let [rest, answer]: [string, string?] = [""];
-  for (let read = await reader.read(); !read.done; read = await reader.read()) {
-    const lines = (rest + read.value).split("\n");
-    rest = lines.pop() ?? "";
-    for (const frame of lines.filter(Boolean).map((line) => JSON.parse(line) as Frame)) {
-      if (frame.type === "delta") onDelta(frame.text);
-      if (frame.type === "done") answer = frame.text;
-      if (frame.type === "error")
-        throw new Refused([frame.message, frame.hint].filter(Boolean).join("\n"), frame.code);
-    }
+  let answer: string | undefined;
+  for await (const line of await requestLines(routes.url("ai/stream"), signal, body)) {
+    if (!line) continue;
+    const frame = JSON.parse(line) as Frame;
+    if (frame.type === "delta") onDelta(frame.text);
+    if (frame.type === "done") answer = frame.text;
+    if (frame.type === "error")
+      throw new Refused([frame.message, frame.hint].filter(Boolean).join("\n"), frame.code);
   }
   if (answer === undefined) throw new Unreachable("The answer broke off.");
   return answer;

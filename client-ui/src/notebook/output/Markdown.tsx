@@ -1,10 +1,10 @@
 import { memo, useLayoutEffect, useRef } from "react";
 import { fieldsOf } from "../../ui/json";
+import { sanitiseProse } from "../../ui/sanitise";
 import { toError } from "../api/routes";
 import { useSession } from "../state/context";
 import { toHtml } from "./markup";
 import { imageUrl } from "./mime";
-import { sanitiseProse } from "./sanitise";
 
 function decoded(address: string): string {
   try {
@@ -37,5 +37,5 @@ export const Markdown = memo(function Markdown({
       .then(({ typeset }) => formulas.forEach(typeset))
       .catch((error: unknown) => session.show({ error: toError(error) }));
   }, [session, element, source, attachments]);
-  return <div ref={element} className="nb-prose" />;
+  return <div ref={element} className="dw-prose" />;
 });

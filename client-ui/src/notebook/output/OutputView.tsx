@@ -1,6 +1,7 @@
 import { memo, useMemo } from "react";
 import { fieldsOf } from "../../ui/json";
 import { useText } from "../../ui/language";
+import { sanitiseFramed } from "../../ui/sanitise";
 import type { Output } from "../api/types";
 import { HtmlFrame } from "./HtmlFrame";
 import { JsonTree } from "./JsonTree";
@@ -8,7 +9,6 @@ import { LongText } from "./LongText";
 import { Markdown } from "./Markdown";
 import { latexAsMarkdown } from "./markup";
 import { chooseMime, imageUrl, textOf } from "./mime";
-import { sanitiseFramed } from "./sanitise";
 
 function Bundle({ data, metadata }: { data: Record<string, unknown>; metadata: unknown }) {
   const t = useText();

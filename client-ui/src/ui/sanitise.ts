@@ -1,4 +1,4 @@
-// A notebook may come from anyone. Its markup must not run, nor make the browser fetch from elsewhere.
+// Markup may come from anyone. It must not run, nor make the browser fetch from elsewhere.
 import DOMPurify, { type Config } from "dompurify";
 
 const PROSE = {

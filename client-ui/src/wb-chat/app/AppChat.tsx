@@ -16,6 +16,19 @@ import { Connection } from "./Connection";
 import { CardsDialog, ModelsDialog } from "./dialogs";
 import { useApp, useAppAction } from "./useApp";
 
+/** A line that broke after a flag's dashes would have it mistyped. */
+function withWholeFlags(text: string) {
+  return text.split(/`?(--[\w=-]+)`?/).map((piece, at) =>
+    at % 2 ? (
+      <code key={at} className="wb-flag dw-mono">
+        {piece}
+      </code>
+    ) : (
+      piece
+    ),
+  );
+}
+
 export function AppChat({ isShown }: { isShown: boolean }) {
   const [t, chat, isBusy] = [useText(), useStore(chats.gui), !!useStore(connection)];
   const hasTurns = chat.turns.length > 0;
@@ -40,7 +53,7 @@ export function AppChat({ isShown }: { isShown: boolean }) {
           icon={Unplug}
           title={t("The WorkBuddy app does not answer", "WorkBuddy 应用没有响应")}
         >
-          <p>{status.error.message}</p>
+          <p>{withWholeFlags(status.error.message)}</p>
           <Button busy={status.isFetching} onClick={() => void status.refetch()}>
             {t("Try again", "重试")}
           </Button>

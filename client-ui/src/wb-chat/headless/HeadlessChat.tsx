@@ -46,7 +46,7 @@ export function HeadlessChat({ isFallback }: { isFallback: boolean }) {
   return (
     <>
       <ChatTitle
-        title={title || t("New conversation", "新对话")}
+        title={title || t("New chat", "新对话")}
         newLabel={t("New conversation", "新对话")}
         disabled={isBusy}
         onPick={() => setPicking(true)}

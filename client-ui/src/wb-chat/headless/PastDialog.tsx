@@ -57,7 +57,7 @@ export function PastDialog({ onClose }: { onClose: () => void }) {
                 )}
               {skippedNoCwd > 0 &&
                 t(
-                  `Left out for want of a directory: ${skippedNoCwd}.`,
+                  `Those that name no directory (${skippedNoCwd}) cannot be continued.`,
                   `另有 ${skippedNoCwd} 个没有目录，无法继续。`,
                 )}
             </p>

@@ -3,6 +3,7 @@
 mod assets;
 mod browser;
 mod canvases;
+mod chat;
 mod conversion;
 mod durability;
 mod faults;

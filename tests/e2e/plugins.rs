@@ -35,7 +35,10 @@ async fn a_plugin_needs_consent_and_keeps_its_data_when_removed() {
     for answer in ["", "n\n"] {
         assert_contains!(install(&home, &notes, answer).await.failed(1), "Nothing was installed");
     }
-    assert_eq!(column(&listed(&home).await, "name"), json!(["comfyui", "flow", "notebook"]));
+    assert_eq!(
+        column(&listed(&home).await, "name"),
+        json!(["comfyui", "flow", "notebook", "wb-chat"])
+    );
     assert_contains!(
         install(&home, &notes, "Y\r\n").await.ok(),
         "notes_add",

@@ -20,3 +20,14 @@ pub fn test(comfy: &Comfy, folder: &str) {
         panic!("{failure}. Screenshots are in {}.", scratch.keep().display());
     }
 }
+
+/// The one that those tests use.
+pub fn chromium() -> String {
+    let on_path = || xtask::works("chromium").then(|| "chromium".into());
+    std::env::var("CHROMIUM").ok().or_else(on_path).unwrap_or_else(|| {
+        let mut node = std::process::Command::new("node");
+        node.args(["-p", "require('playwright-core').chromium.executablePath()"]);
+        let printed = node.current_dir(xtask::root().join(xtask::BROWSER_TESTS)).output().unwrap();
+        String::from_utf8(printed.stdout).unwrap().trim().into()
+    })
+}

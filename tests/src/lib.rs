@@ -1,11 +1,13 @@
 //! What the end-to-end tests and the benchmarks drive the binary with.
 
 pub mod browser;
+pub mod chat;
 pub mod comfy;
 pub mod compare;
 pub mod flow;
 pub mod gateway;
 mod home;
+mod listener;
 mod mcp;
 pub mod model;
 pub mod notebook;
@@ -18,6 +20,7 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 pub use home::{Finished, Home, Served};
+pub use listener::Listener;
 pub use mcp::{Answer, Mcp};
 
 /// A folder inside the target folder, where hard links to the installed ComfyUI's files work.
@@ -48,13 +51,15 @@ pub fn component(name: &str) -> String {
 pub fn shared(path: &str) -> Option<PathBuf> {
     let path = xtask::root().join("../shared").join(path);
     if !path.exists() {
-        let test = std::thread::current().name().unwrap_or_default().to_owned();
-        // Unlike `eprintln!`, this is shown for a test that passes.
-        std::io::stderr()
-            .write_all(format!("skipped {test}: {} is absent\n", path.display()).as_bytes())
-            .unwrap();
+        say_skipped(&format!("{} is absent", path.display()));
     }
     path.canonicalize().ok()
+}
+
+/// Unlike `eprintln!`, this is shown for a test that passes.
+pub fn say_skipped(why: &str) {
+    let test = std::thread::current().name().unwrap_or_default().to_owned();
+    std::io::stderr().write_all(format!("skipped {test}: {why}\n").as_bytes()).unwrap();
 }
 
 /// Waits for something that is bound to happen. The limit only keeps a broken test from hanging.

@@ -1,22 +1,14 @@
 //! A home with the notebook plugin on a real ipykernel.
 
-use std::time::Instant;
-
 use reqwest::Method;
 use serde_json::{Value, json};
 
-use crate::{Answer, Home, Mcp, Served, eventually};
+use crate::{Answer, Home, Listener, Mcp, Served, eventually};
 
 pub struct Notebooks {
     pub served: Served,
     pub mcp: Mcp,
     pub home: Home,
-}
-
-/// An open event stream.
-pub struct Listener {
-    response: reqwest::Response,
-    text: String,
 }
 
 impl Notebooks {
@@ -107,28 +99,6 @@ impl Notebooks {
     }
 
     pub async fn listen(&self, route: &str, body: Option<Value>) -> Listener {
-        Listener { response: self.send(route, body).await, text: String::new() }
-    }
-}
-
-impl Listener {
-    /// The next line of JSON that holds this text, and when it was read.
-    pub async fn next(&mut self, wanted: &str) -> (Value, Instant) {
-        loop {
-            while let Some((line, rest)) = self.text.clone().split_once('\n') {
-                self.text = rest.into();
-                if line.contains(wanted) {
-                    return (
-                        serde_json::from_str(line.trim_start_matches("data: ")).unwrap_or_default(),
-                        Instant::now(),
-                    );
-                }
-            }
-            let chunk =
-                tokio::time::timeout(std::time::Duration::from_secs(60), self.response.chunk())
-                    .await
-                    .expect(wanted);
-            self.text += &String::from_utf8_lossy(&chunk.unwrap().expect(wanted));
-        }
+        Listener::new(self.send(route, body).await)
     }
 }

@@ -20,17 +20,21 @@ const COMMAND: (&str, &[&str]) = match () {
 #[derive(Default)]
 pub(crate) struct FileManager {
     directories: Vec<DirectoryGrant>,
+    may_reveal: bool,
     last: Option<Instant>,
 }
 
 impl FileManager {
-    pub fn new(directories: &[DirectoryGrant]) -> Self {
+    pub fn new(directories: &[DirectoryGrant], may_reveal: bool) -> Self {
         let writable = directories.iter().filter(|directory| directory.writable);
-        Self { directories: writable.cloned().collect(), last: None }
+        Self { directories: writable.cloned().collect(), may_reveal, last: None }
     }
 
     pub fn reveal(&mut self, path: &str) -> Result<()> {
-        let folder = self.folder(path).context("that is not one of the plugin's folders")?;
+        let folder = self
+            .folder(path)
+            .filter(|_| self.may_reveal)
+            .context("that is not one of the plugin's folders")?;
         ensure!(self.last.is_none_or(|it| it.elapsed() > PAUSE), "a folder has just been opened");
         self.last = Some(Instant::now());
         let (program, options) = COMMAND;
@@ -79,7 +83,8 @@ mod tests {
             host_path: own.clone(),
             writable,
         };
-        let manager = FileManager::new(&[grant("/data", true), grant("/granted/read", false)]);
+        let manager =
+            FileManager::new(&[grant("/data", true), grant("/granted/read", false)], true);
         assert_eq!(manager.folder("/data/pack"), Some(own.join("pack")));
         for path in ["/data/..", "/data/out", "/data/file.desktop", "/granted/read", "/", "pack"] {
             assert_eq!(manager.folder(path), None, "{path}");

@@ -258,9 +258,8 @@ impl Plugin {
         let granted = opened.open_directories()?;
         let network = Network::new(grants.subscribe(), code.runtime.credentials.clone());
         let mut store = code.store(Some(manifest.clone()), &granted, network)?;
-        if manifest.capabilities.reveals_folders {
-            store.data_mut().file_manager = FileManager::new(&granted);
-        }
+        store.data_mut().file_manager =
+            FileManager::new(&granted, manifest.capabilities.reveals_folders);
         let instance = Instance::launch(&manifest.name, store)?;
 
         let settings = Value::from(settings).to_string();

@@ -50,10 +50,10 @@ pub fn table() -> IndexMap<String, Profile> {
         "Reads, and changes files in its folder. Runs no commands.",
         "Read,Glob,Grep,Write,Edit",
         &["--strict-mcp-config", "--setting-sources", "local"],
-        // The folder's own settings can hold hooks, which are commands for the next turn.
+        // A folder's own settings can hold hooks, which are commands for the next turn there.
         json!({
             "allow": ["Write(<cwd>/**)", "Edit(<cwd>/**)"],
-            "deny": ["Bash", "PowerShell", "Write(<cwd>/.codebuddy/**)", "Edit(<cwd>/.codebuddy/**)"],
+            "deny": ["Bash", "PowerShell", "Write(<cwd>/**/.codebuddy/**)", "Edit(<cwd>/**/.codebuddy/**)"],
         }),
     );
     let shell = profile(

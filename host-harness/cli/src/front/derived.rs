@@ -33,6 +33,12 @@ pub async fn run(mut shared: Shared, words: Vec<OsString>) -> Result<i32> {
         ))
     })?;
 
+    if plugin.tools.is_empty() {
+        let message = format!(
+            "{name} offers no tools with its present settings. See `dsh-wasm config list`."
+        );
+        return Err(Usage(message).into());
+    }
     let matches = command(plugin).get_matches_from(words);
     let (chosen, matches) = matches.subcommand().context("clap requires a subcommand")?;
     let tool = plugin.tools.iter().find(|tool| subcommand_name(plugin, tool) == chosen);

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Result, bail};
-use dsh_wasm_runtime::{Audience, Busy, Call, Context, Object, Plugin, Question, Workspace};
+use dsh_wasm_runtime::{Audience, Busy, Call, Context, Object, Question, Workspace};
 use serde::Serialize;
 use tokio::sync::{mpsc, watch};
 use tokio_util::sync::CancellationToken;

@@ -1,5 +1,6 @@
 //! The benchmarks. Each figure is taken beside its floor in the same run, on a real ComfyUI.
 
+mod chat;
 mod convert;
 mod dsh;
 mod flow;
@@ -32,6 +33,7 @@ async fn main() {
         ("library", library::measure(comfy).boxed_local()),
         ("flow", flow::measure().boxed_local()),
         ("notebook", notebook::measure().boxed_local()),
+        ("chat", chat::measure().boxed_local()),
         ("sweep", sweep::measure(comfy).boxed_local()),
     ];
     println!("| Measure | Figure | Beside it | Target |\n| --- | --- | --- | --- |");

@@ -1,4 +1,3 @@
-/// <reference lib="es2024.string" />
 // The plugin sends this into the WorkBuddy app's window, to read it. It never clicks or types.
 
 /** @param {Record<string, string>} selectors The plugin's table. */
@@ -68,14 +67,14 @@ export function inApp(selectors) {
     const origin = list ? box(list).top - list.scrollTop : 0;
     return visible(rule("card")).map((card) => ({
       top: Math.round(box(card).top - origin),
-      title: textOf(card.querySelector(rule("cardTitle")) ?? card).toWellFormed(),
+      title: textOf(card.querySelector(rule("cardTitle")) ?? card),
       selected: card.matches(rule("selectedCard")),
     }));
   }
 
   /** @param {Node} node @returns {unknown[]} */
   function parts(node) {
-    if (node instanceof Text) return [{ text: node.data.toWellFormed() }];
+    if (node instanceof Text) return [{ text: node.data }];
     if (!(node instanceof Element) || node.matches(UNREAD)) return [];
     if (isFooter(node.textContent) && !textOf(node).includes("\n")) return [];
     const inside = [...node.childNodes].flatMap(parts);
@@ -89,7 +88,7 @@ export function inApp(selectors) {
     return (usual.length ? usual : outermost(rule("anyMessage"), list))
       .map((element) => {
         const role = element.matches(rule("userMessage")) ? "user" : "assistant";
-        const lines = textOf(element).toWellFormed().split("\n");
+        const lines = textOf(element).split("\n");
         if (role === "assistant" && isFooter(lines.at(-1) ?? "")) lines.pop();
         const text = lines.join("\n").trim();
         return { role, text, parts: isRich ? [...element.childNodes].flatMap(parts) : [] };

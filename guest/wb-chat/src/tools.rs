@@ -167,14 +167,7 @@ async fn approve(call: &Call, question: &str) -> Result<()> {
 async fn send(chat: &Chat, mut message: Message, call: &Call) -> Result<Output> {
     message.profile.get_or_insert("readonly".into());
     let checked = chat.check_headless(message)?;
-    approve(
-        call,
-        &format!(
-            "Send this to CodeBuddy, with the profile {} in {}?\n{}",
-            checked.profile, checked.cwd, checked.task
-        ),
-    )
-    .await?;
+    approve(call, &checked.question()).await?;
     let turn = chat.send_headless(checked).await?;
     if task::until(wait(&turn, call), call.cancelled()).await.is_some() {
         turn.stop(Stopped::Stop).await;

@@ -200,10 +200,12 @@ impl Drop for Running {
     fn drop(&mut self) {
         self.log.end();
         let mut turns = self.turns.0.borrow_mut();
+        turns.retain(|turn| turn.id != self.id);
         if self.is_running() {
             // It was refused, and nobody has its id.
             self.outcome.send_replace(Some(Err(Error::new("The turn did not start."))));
-            turns.retain(|turn| turn.id != self.id);
+        } else {
+            turns.push(self.turn.clone());
         }
         let excess =
             turns.iter().filter(|turn| !turn.is_running()).count().saturating_sub(MAX_ENDED);

@@ -189,7 +189,7 @@ pub struct Done {
     pub subtype: String,
     pub result: String,
     pub errors: Vec<String>,
-    /// The engine's counts, such as `input_tokens` and `output_tokens`.
+    /// The engine's counts for the whole conversation, such as `input_tokens` and `output_tokens`.
     pub usage: Value,
     pub duration_ms: u64,
     pub redactions: usize,

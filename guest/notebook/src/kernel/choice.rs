@@ -88,7 +88,7 @@ impl Candidate {
     }
 
     fn from_spec(folder: &str) -> Option<Self> {
-        let spec = read_json(&join(folder, "kernel.json"));
+        let spec: Value = programs::read_json(&join(folder, "kernel.json")).unwrap_or_default();
         let mut words = spec["argv"]
             .as_array()?
             .iter()
@@ -147,7 +147,7 @@ impl Candidate {
 
 pub fn envsel() -> (String, Value) {
     let path = join(&programs::harness_home(), ENVSEL);
-    let mut state = read_json(&path);
+    let mut state: Value = programs::read_json(&path).unwrap_or_default();
     (path, if state["version"] == 1 { state["selections"].take() } else { Value::Null })
 }
 
@@ -238,12 +238,6 @@ fn selected<'a>(selections: &'a Value, lineage: &[String]) -> Option<&'a str> {
     lineage.iter().find_map(|sid| {
         ["pythonCommand", "python"].iter().find_map(|key| selections[sid]["python"][key].as_str())
     })
-}
-
-fn read_json(path: &str) -> Value {
-    programs::read_text(path)
-        .and_then(|text| serde_json::from_str(text.trim_start_matches('\u{feff}')).ok())
-        .unwrap_or_default()
 }
 
 #[test]

@@ -63,7 +63,7 @@ impl Connection {
         self.socket.send(Message::Text(request.to_string())).await.ok()?;
         loop {
             let Message::Text(text) = self.socket.receive().await? else { continue };
-            let answer: Value = serde_json::from_str(&text).ok()?;
+            let answer: Value = dsh_wasm_sdk::json::parse(text.as_bytes()).ok()?;
             if answer["id"] == self.last_id {
                 self.used = Instant::now();
                 return Some(answer);

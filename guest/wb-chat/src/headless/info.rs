@@ -83,7 +83,7 @@ impl Chat {
     /// Only their ids: the file also holds keys.
     fn own_models(&self) -> Vec<String> {
         let file: Value =
-            super::read_json(&files::join(paths::parent(&self.stores.copies), "models.json"))
+            programs::read_json(&files::join(paths::parent(&self.stores.copies), "models.json"))
                 .unwrap_or_default();
         let models = file.as_array().or(file["models"].as_array()).into_iter().flatten();
         models.filter_map(|it| Some(it["id"].as_str()?.into())).collect()

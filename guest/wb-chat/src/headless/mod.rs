@@ -8,11 +8,10 @@ mod skills;
 
 use std::rc::Rc;
 
-use dsh_wasm_sdk::programs::{self, Program};
+use dsh_wasm_sdk::programs::Program;
 use dsh_wasm_sdk::{Error, Result, task};
 use schemars::JsonSchema;
 use serde::Deserialize;
-use serde::de::DeserializeOwned;
 use serde_json::json;
 
 use self::engine::Found;
@@ -57,15 +56,29 @@ struct WbSession {
 pub struct Checked {
     settings: Rc<Settings>,
     engine: Found,
-    pub task: String,
-    pub profile: String,
-    pub cwd: String,
+    task: String,
+    profile: String,
+    cwd: String,
     model: String,
     arguments: Vec<String>,
     skills: usize,
     /// The conversation, where it is known.
     claim: Option<String>,
     original: Option<Original>,
+}
+
+impl Checked {
+    /// What a person approves.
+    pub fn question(&self) -> String {
+        let Self { task, profile, cwd, model, .. } = self;
+        let model = if model.is_empty() { "its default model" } else { model };
+        let history =
+            self.original.as_ref().map(|it| format!(", after {} KB of history", it.bytes / 1000));
+        format!(
+            "Send this to CodeBuddy, with the profile {profile} in {cwd}, on {model}{}?\n{task}",
+            history.unwrap_or_default()
+        )
+    }
 }
 
 impl Chat {
@@ -209,8 +222,4 @@ async fn follow(running: Running, settings: Rc<Settings>, program: Program, mut 
     });
     running.send(Event::Exit { code, stopped });
     running.finish(outcome);
-}
-
-fn read_json<T: DeserializeOwned>(path: &str) -> Option<T> {
-    serde_json::from_str(programs::read_text(path)?.trim_start_matches('\u{feff}')).ok()
 }

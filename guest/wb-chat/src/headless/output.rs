@@ -66,7 +66,7 @@ impl Output {
                         text: text.chars().take(MAX_STDERR_CHARS).collect(),
                     });
                 }
-                line => match line.and_then(|it| serde_json::from_slice(&it).ok()) {
+                line => match line.and_then(|it| dsh_wasm_sdk::json::parse(&it).ok()) {
                     Some(line) => self.read(&line),
                     None => self.skipped_lines += 1,
                 },
@@ -200,6 +200,12 @@ mod tests {
         let printed = format!("{long}\nnot JSON\r\n\n[1]\n{{\"type\":\"result\"}}");
         let events = events(printed.as_bytes().chunks(1 << 20));
         assert_eq!((&events[0]["type"], &events[0]["skippedLines"]), (&json!("done"), &json!(2)));
+    }
+
+    #[test]
+    fn a_line_with_half_of_a_character_is_still_read() {
+        let printed = br#"{"type": "result", "result": "cut \ud83d"}"#;
+        assert_eq!(events([&printed[..]].into_iter())[0]["result"], "cut \u{fffd}");
     }
 
     proptest! {

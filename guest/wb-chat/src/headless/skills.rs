@@ -45,7 +45,7 @@ impl Skills {
             .filter_map(|it| programs::real_folder(&paths::expand(it)))
             .collect();
         let mirror = paths::expand(&context.mirror_path);
-        let (source, skills) = match super::read_json::<Mirror>(&mirror) {
+        let (source, skills) = match programs::read_json::<Mirror>(&mirror) {
             Some(Mirror { skills }) => (mirror, skills),
             None => (folders.join(", "), folders.iter().flat_map(|it| in_folder(it)).collect()),
         };

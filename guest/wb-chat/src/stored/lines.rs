@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom};
 
 use dsh_wasm_sdk::text::cut;
-use dsh_wasm_sdk::{Error, Result};
+use dsh_wasm_sdk::{Error, Result, json};
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -63,9 +63,7 @@ fn typed(text: &str) -> String {
 fn parse(reader: impl BufRead) -> impl Iterator<Item = Option<Line>> {
     let lines =
         reader.split(b'\n').map_while(io::Result::ok).filter(|line| !line.trim_ascii().is_empty());
-    lines.map(|line| {
-        serde_json::from_slice(line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&line)).ok()
-    })
+    lines.map(|line| json::parse(&line).ok())
 }
 
 impl Original {

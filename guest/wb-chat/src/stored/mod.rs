@@ -34,7 +34,7 @@ pub struct Stores {
 pub struct Original {
     pub id: String,
     file: PathBuf,
-    bytes: u64,
+    pub bytes: u64,
     mtime: u64,
 }
 

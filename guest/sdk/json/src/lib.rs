@@ -1,4 +1,4 @@
-//! JSON as Python and editors write it.
+//! JSON as Python, JavaScript and editors write it. It is a crate of its own for code without WASI.
 
 use std::borrow::Cow;
 

@@ -7,13 +7,14 @@ export const APP = "/dsh-wb/domains/gui";
 export type Transport = "gui" | "headless";
 
 export interface Numbered {
-  id: number;
+  /** The notice that events are no longer kept has none. */
+  id?: number;
   event: Event | AppEvent;
 }
 
 /** The plugin writes each event's data on one line. An event that is cut off is not given. */
 async function* eventsOf(lines: AsyncIterable<string>): AsyncGenerator<Numbered> {
-  let [id, data] = [0, ""];
+  let [data, id]: [string, number?] = [""];
   for await (const line of lines) {
     if (line.startsWith("id:")) id = Number(line.slice(3));
     if (line.startsWith("data:")) data = line.slice(5);

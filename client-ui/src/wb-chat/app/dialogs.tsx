@@ -16,22 +16,15 @@ export function CardsDialog({ onClose }: { onClose: () => void }) {
         {({ sessions }) => (
           <div className="wb-list">
             <ul>
-              {sessions.map(({ index, title, selected }) => {
-                // The list may have moved since it was read, so a title is surer, unless two share it.
-                const isShared = sessions.some((it) => it.title === title && it.index !== index);
-                const { isPending, variables: asked } = open;
-                return (
-                  <Option
-                    key={index}
-                    title={title}
-                    isCurrent={selected}
-                    isBusy={isPending && (asked.title === title || asked.index === index)}
-                    onPick={() =>
-                      isPending || open.mutate(isShared || !title ? { index } : { title })
-                    }
-                  />
-                );
-              })}
+              {sessions.map(({ index, title, selected }) => (
+                <Option
+                  key={index}
+                  title={title}
+                  isCurrent={selected}
+                  isBusy={open.isPending && open.variables.index === index}
+                  onPick={() => open.isPending || open.mutate({ index, title })}
+                />
+              ))}
             </ul>
             <p className="dw-hint">
               {sessions.length

@@ -39,7 +39,7 @@ export function replyText({ parts }: Turn): string {
 }
 
 export function hear(turn: Turn, { id, event }: Numbered): Turn {
-  return id > turn.lastEvent ? { ...turn, ...changes(turn, event), lastEvent: id } : turn;
+  return { ...turn, ...changes(turn, event), lastEvent: id ?? turn.lastEvent };
 }
 
 function changes(turn: Turn, event: Numbered["event"]): Partial<Turn> {

@@ -5,8 +5,8 @@ import { rejoin } from "../state/running";
 import type { Turn } from "../state/turn";
 
 /** Says why a reply may not be whole. Only the last turn can be rejoined. */
-export function Ending({ turn: { phase, stopped }, isLast }: { turn: Turn; isLast: boolean }) {
-  const t = useText();
+export function Ending({ turn, isLast }: { turn: Turn; isLast: boolean }) {
+  const [t, { phase, stopped, isSent }] = [useText(), turn];
   if (phase === "broken" && isLast) {
     return (
       <Notice
@@ -33,5 +33,13 @@ export function Ending({ turn: { phase, stopped }, isLast }: { turn: Turn; isLas
     error: undefined,
   };
   const reason = phase === "ended" ? stopped && reasons[stopped] : reasons.lost;
-  return reason && <p className="dw-hint">{reason}</p>;
+  const mayGoOn = isSent && (stopped === "stop" || stopped === "disconnect");
+  return (
+    reason && (
+      <p className="dw-hint">
+        {reason}
+        {mayGoOn && t(" The reply may go on in the app.", "应用里的回复可能仍在继续。")}
+      </p>
+    )
+  );
 }

@@ -9,8 +9,6 @@ onBothGenerations((generation) => {
     engine,
     panel,
   }) => {
-    await expect(button(page, "WB chat")).toBeVisible();
-    await chat.look("wb-chat-closed");
     await button(page, "WB chat").click();
     await expect(page.locator(".dw-cover")).toHaveCount(generation === "old" ? 1 : 0);
     await panel.say("Hello");

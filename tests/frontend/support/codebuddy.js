@@ -83,11 +83,12 @@ class Engine {
       skillContext: JSON.stringify({ enabled: false, skillDirs: [] }),
       cdpPort: String(this.cdpPort),
     };
+    // The plugin is on before it has these settings, and makes its default folder in the home.
+    harness.environment = { HOME: this.home };
     harness.command("plugin", "disable", "comfyui");
     harness.command("plugin", "enable", "wb-chat", "--yes");
     for (const [name, value] of Object.entries(settings))
       harness.command("config", "set", `wb-chat.${name}`, value);
-    harness.command("plugin", "enable", "wb-chat", "--yes");
   }
 
   /** The engine's next call of the model, which the test answers piece by piece. */

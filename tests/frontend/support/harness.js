@@ -21,7 +21,8 @@ export class Harness {
   home = freshHome();
 
   command(...words) {
-    return execFileSync(DSH_WASM, ["--home", this.home, ...words], { encoding: "utf8" });
+    const env = { ...process.env, ...this.environment };
+    return execFileSync(DSH_WASM, ["--home", this.home, ...words], { encoding: "utf8", env });
   }
 
   async serve() {

@@ -11,6 +11,8 @@ export default defineConfig(
     plugins: { hooks },
     languageOptions: { parserOptions: { projectService: true } },
     rules: {
+      // The compiler checks names, in scripts too.
+      "no-undef": "off",
       "hooks/rules-of-hooks": "error",
       "hooks/exhaustive-deps": "error",
       "@typescript-eslint/no-confusing-void-expression": ["error", { ignoreArrowShorthand: true }],

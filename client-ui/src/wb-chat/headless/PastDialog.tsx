@@ -16,11 +16,15 @@ export function PastDialog({ onClose }: { onClose: () => void }) {
     useQuery(infoQuery(typed ? { cwd: typed } : undefined)),
   ];
   const cwd = typed || (own.data?.defaultCwd ?? "");
+  const ownId =
+    chat.past && "path" in chat.past ? undefined : (chat.thread ?? chat.past)?.sessionId;
 
   const option = (past: NonNullable<Chat["past"]>) => {
     const isStored = "path" in past;
-    const shown = isStored ? chat.past : (chat.thread ?? chat.past);
-    const isCurrent = past.sessionId === shown?.sessionId;
+    // A copy has the id of its original, so only the path tells them apart.
+    const isCurrent = isStored
+      ? !!chat.past && "path" in chat.past && chat.past.path === past.path
+      : past.sessionId === ownId;
     const detail = [formatDate(past.mtime), formatBytes(past.bytes), isStored && past.cwd];
     return (
       <Option

@@ -27,6 +27,7 @@ export interface Turn {
   /** The app's own rendering of the whole reply. */
   html?: string | null;
   stopped?: Stopped | null;
+  /** The engine counts the tokens of the whole conversation. */
   receipt?: { durationMs: number; redactions: number; tokens?: [input: number, output: number] };
 }
 

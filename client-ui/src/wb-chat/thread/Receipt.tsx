@@ -29,7 +29,7 @@ export function Receipt({ turn }: { turn: Turn }) {
     receipt && formatDuration(receipt.durationMs),
     input &&
       output &&
-      t(`${input} tokens in, ${output} out`, `输入 ${input}、输出 ${output} token`),
+      t(`${input} tokens in, ${output} out so far`, `累计输入 ${input}、输出 ${output} token`),
     !!receipt?.redactions && t(`${receipt.redactions} masked`, `已遮蔽 ${receipt.redactions} 处`),
   ].filter(Boolean);
   return (

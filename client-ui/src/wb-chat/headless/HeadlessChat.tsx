@@ -53,6 +53,9 @@ export function HeadlessChat({ isFallback }: { isFallback: boolean }) {
         onNew={() => chats.headless.set(NEW_CHAT)}
       />
       <div className="wb-options">
+        {info.isPending && (
+          <p className="dw-row dw-hint">{t("Looking for the engine…", "正在查找引擎…")}</p>
+        )}
         <Failure error={info.error} retry={info.refetch} />
         {info.data && (
           <Options info={info.data} fixedCwd={(thread ?? past)?.cwd} isEmpty={isEmpty} />
@@ -79,6 +82,8 @@ export function HeadlessChat({ isFallback }: { isFallback: boolean }) {
           "Headless turns do not appear in the WorkBuddy app.",
           "无头对话不会出现在 WorkBuddy 应用里。",
         )}
+        // No message goes before its profile is in sight.
+        isHeld={!info.data}
         onSend={onSend}
       />
       {isPicking && <PastDialog onClose={() => setPicking(false)} />}

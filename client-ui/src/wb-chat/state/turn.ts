@@ -27,6 +27,7 @@ export interface Turn {
   /** The app's own rendering of the whole reply. */
   html?: string | null;
   stopped?: Stopped | null;
+  /** The engine counts the tokens of the whole conversation. */
   receipt?: { durationMs: number; redactions: number; tokens?: [input: number, output: number] };
 }
 
@@ -39,7 +40,7 @@ export function replyText({ parts }: Turn): string {
 }
 
 export function hear(turn: Turn, { id, event }: Numbered): Turn {
-  return id > turn.lastEvent ? { ...turn, ...changes(turn, event), lastEvent: id } : turn;
+  return { ...turn, ...changes(turn, event), lastEvent: id ?? turn.lastEvent };
 }
 
 function changes(turn: Turn, event: Numbered["event"]): Partial<Turn> {

@@ -169,6 +169,13 @@ async fn a_dry_run_lists_parameters_and_problems_and_a_refusal_lists_them_all() 
         "No problem"
     );
 
+    let asked = json!({"workflow": canvas(), "dry_run": true, "parameters": {"prompt": "a cat", "seed": 9}});
+    assert_contains!(
+        mcp.call("comfyui_run", asked).await.ok().text,
+        r#"- prompt = "a cat" (string, 10:6.text, by default "a fox")"#,
+        "- seed = 9 ("
+    );
+
     let mut broken = canvas();
     broken["nodes"][1]["mode"] = 0.into();
     (broken["nodes"][3]["type"], broken["nodes"][3]["properties"]) =

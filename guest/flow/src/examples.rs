@@ -1,9 +1,10 @@
 //! The example that ships: prompts from the model, a picture for each, a person's choice.
 
+use dsh_wasm_sdk::Result;
+
 use crate::catalogue::Catalogue;
 use crate::library::{self, Expected, Library, Stamp};
 use crate::refusal;
-use dsh_wasm_sdk::Result;
 
 /// The second runs revision 1 of the first.
 const EXAMPLES: [&str; 2] = [
@@ -23,7 +24,12 @@ impl Library {
             }
             let compiled = catalogue.compile(&template);
             compiled.plan.ok_or_else(|| refusal::template(&compiled.diagnostics))?;
-            let Stamp { id, revision, .. } = self.save(template, None, None)?.stamp;
+            let id = template["metadata"]["id"].clone();
+            let saved = self.save(template, None, None).map_err(|error| match error.code() {
+                code @ "DRAFT_EXISTS" => refusal::coded(code, format!("The example needs the id {id}, which a draft has. Publish that draft, and add the example again.")),
+                _ => error,
+            });
+            let Stamp { id, revision, .. } = saved?.stamp;
             self.publish(&id, Expected { revision, hash: None }, catalogue)
         });
         child.and(parent)

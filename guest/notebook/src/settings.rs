@@ -6,6 +6,7 @@ use serde::{Deserialize, Serialize};
 #[derive(Deserialize, Serialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 pub struct Settings {
+    /// False refuses calls, and ends the kernels.
     pub enabled: bool,
     /// The interpreter. Empty finds one that has ipykernel.
     pub python: String,
@@ -20,12 +21,15 @@ pub struct Settings {
     /// For AI edits. Empty is the host's default.
     #[serde(rename = "ai.provider")]
     pub provider: String,
+    /// Empty is the provider's default.
     #[serde(rename = "ai.model")]
     pub model: String,
     /// For shell cells.
     pub shell: Shell,
+    /// The longest that a shell cell may run.
     #[schemars(range(min = 1))]
     pub shell_timeout_ms: u64,
+    /// Kernels that may run at once.
     #[schemars(range(min = 1))]
     pub max_kernels: usize,
     /// After this long an idle kernel ends. 0 is never.

@@ -81,16 +81,22 @@ impl Plugin for Chat {
         let found = [
             Engine::find(&settings).map(|it| format!("the CLI is {}", it.path)),
             self.app
-                .with(settings)
+                .with(settings.clone())
                 .status()
                 .await
                 .map(|it| format!("the app answers on port {}", it.port)),
         ];
         let ok = found.iter().any(Result::is_ok);
         let shown = found.into_iter().filter(|it| it.is_ok() == ok);
-        shown
+        let mut findings: Vec<_> = shown
             .map(|it| Finding { ok, message: it.unwrap_or_else(|error| error.to_string()) })
-            .collect()
+            .collect();
+        let wrong = headless::profiles::find(&settings, &settings.default_profile).err();
+        findings.extend(wrong.map(|error| Finding {
+            ok: false,
+            message: format!("wb-chat.defaultProfile: {error}"),
+        }));
+        findings
     }
 
     async fn stop(&self) {

@@ -12,6 +12,7 @@ use crate::headless::profiles::{self, Profile};
 #[derive(Deserialize, Serialize, JsonSchema)]
 #[serde(default, deny_unknown_fields, rename_all = "camelCase")]
 pub struct Settings {
+    /// False refuses messages, and ends those that are running.
     pub enabled: bool,
     /// The CLI: a name on the PATH, or a path.
     pub codebuddy_path: String,
@@ -19,6 +20,7 @@ pub struct Settings {
     pub default_cwd: String,
     /// The CLI may work only in these folders and below them.
     pub allowed_cwds: Vec<String>,
+    /// The permission profile of a message that names none.
     pub default_profile: String,
     /// Allow the profiles that skip the CLI's permission checks.
     pub allow_skip_permissions: bool,
@@ -33,10 +35,13 @@ pub struct Settings {
     /// Calls of the model for one message.
     #[schemars(range(min = 1))]
     pub max_turns: u32,
+    /// The longest message for the CLI.
     #[schemars(range(min = 1))]
     pub max_message_chars: usize,
+    /// Replies that may run at once.
     #[schemars(range(min = 1))]
     pub max_concurrent_turns: usize,
+    /// The longest that the CLI may take for one message.
     #[schemars(range(min = 1))]
     pub request_timeout_ms: u64,
     /// Conversations in a list.
@@ -45,15 +50,20 @@ pub struct Settings {
     pub wb_projects_dir: String,
     /// The CLI's conversations. Its models.json is looked for beside this folder.
     pub cli_projects_dir: String,
+    /// How much of a conversation's start is searched for its folder and title.
     #[schemars(range(min = 1024, max = 67_108_864))]
     pub session_head_bytes: u64,
+    /// How much of a conversation's end is read.
     #[schemars(range(min = 1024, max = 67_108_864))]
     pub transcript_tail_bytes: u64,
     /// The app's --remote-debugging-port.
     #[schemars(range(min = 1))]
     pub cdp_port: u16,
+    /// For connecting to the app's window.
     pub connect_timeout_ms: u64,
+    /// For each of the window's answers.
     pub eval_timeout_ms: u64,
+    /// For the app's list of windows.
     pub http_timeout_ms: u64,
     /// The list of WorkBuddy's skills in the CLI's system prompt.
     pub skill_context: SkillContext,

@@ -107,6 +107,8 @@ pub struct PluginInfo {
     pub name: String,
     pub summary: String,
     pub tools: Vec<rmcp::model::Tool>,
+    /// The setting that switches its tools.
+    pub tools_setting: Option<String>,
 }
 
 #[derive(Deserialize, Serialize)]

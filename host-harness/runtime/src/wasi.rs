@@ -61,7 +61,7 @@ pub(crate) async fn handle(
     });
     // The plugin hears at once when the body is dropped, as it is when its reader has gone.
     let (sending, sent) = tokio::sync::oneshot::channel::<()>();
-    let sent = async move { Ok(sent.await.unwrap_or_default()) };
+    let sent = async move { sent.await.or(Ok(())) };
     let response = match routes.handle(accessor, request).await? {
         Ok(response) => accessor.with(|access| response.into_http(access, sent))?,
         Err(code) => return Ok(Err(anyhow!("The plugin's route failed: {code}"))),

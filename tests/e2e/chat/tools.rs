@@ -1,7 +1,7 @@
 //! The tools for agents.
 
-use dsh_wasm_tests::chat::{Chats, conversation};
-use dsh_wasm_tests::{Mcp, assert_contains, eventually};
+use dsh_wasm_tests::chat::{Chats, conversation, free_port};
+use dsh_wasm_tests::{Home, Mcp, assert_contains, eventually};
 use serde_json::json;
 
 #[tokio::test]
@@ -65,4 +65,38 @@ async fn they_are_off_until_exposed_and_a_person_approves_each_message() {
     eventually("it runs", async || !chats.engines().is_empty()).await;
     call.cancel(None).await.unwrap();
     eventually("it is stopped", async || chats.engines().is_empty()).await;
+}
+
+#[tokio::test]
+async fn a_plugin_that_is_off_says_so_and_can_be_set_up_before_consent() {
+    let home = Home::warm();
+    let user = home.workspace().display().to_string();
+    let (home, port) = (home.with_variable("HOME", &user), free_port().to_string());
+    for words in [
+        &["wb-chat", "--help"][..],
+        &["config", "get", "wb-chat.cdpPort"],
+        &["call", "wb_chat_info", "{}"],
+    ] {
+        assert_contains!(home.run(words).await.failed(2), "plugin enable", "wb-chat");
+    }
+    assert_contains!(
+        home.run(&["config", "set", "wb-chat.cdpPort", "none"]).await.failed(2),
+        "cdpPort"
+    );
+    home.set("wb-chat.cdpPort", &port).await;
+    home.set("wb-chat.selectors", r#"{"send": ".new"}"#).await;
+    home.set("wb-chat.defaultProfile", "nope").await;
+    assert!(!home.workspace().join(".codebuddy").exists());
+
+    assert_contains!(home.run(&["plugin", "enable", "wb-chat", "--yes"]).await.ok(), port);
+    let selectors = home.run(&["config", "get", "wb-chat.selectors"]).await.json();
+    assert_eq!(
+        json!([selectors["send"], selectors["editor"]]),
+        json!([".new", "[contenteditable]"])
+    );
+    home.run(&["plugin", "disable", "comfyui"]).await.ok();
+    assert_contains!(home.run(&["doctor"]).await.out, "FAIL  wb-chat: wb-chat.defaultProfile");
+    assert_contains!(home.run(&["wb-chat", "--help"]).await.failed(2), "wb-chat.exposeTools true");
+    home.set("wb-chat.exposeTools", "true").await;
+    assert_contains!(home.run(&["wb-chat", "--help"]).await.ok(), "chat-send", "gui-send");
 }

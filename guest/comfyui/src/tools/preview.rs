@@ -15,6 +15,8 @@ const MAX_PARAMETERS: usize = 60;
 const MAX_OPTIONS: usize = 24;
 const MAX_DEFAULT_BYTES: usize = 240;
 const MAX_PROMPT_BYTES_FOR_MODEL: usize = 60_000;
+/// A dry run adds this key to a parameter whose value would not be its default.
+const IN_THIS_RUN: &str = "inThisRun";
 
 /// Of a batch it shows the first run.
 pub async fn dry_run(comfy: &Comfy, draft: Draft, call: &Call) -> Result<Output> {
@@ -26,8 +28,15 @@ pub async fn dry_run(comfy: &Comfy, draft: Draft, call: &Call) -> Result<Output>
         format!("{node}.{input} = {}", cut(&plan.prompt.nodes[node].inputs[input].to_string(), 40))
     });
     let others: Vec<_> = others.collect();
-    let parameters: Vec<_> =
-        plan.parameters.into_iter().take(MAX_PARAMETERS).map(shortened).collect();
+    let parameters = plan.parameters.into_iter().take(MAX_PARAMETERS).map(|mut it| {
+        let is_drawn = it.random && !draft.values.parameters.contains_key(&it.name);
+        let used =
+            plan.prompt.nodes.get(&it.node_id).and_then(|node| node.inputs.get(&it.input_key));
+        let used = used.filter(|used| !is_drawn && !used.is_array() && **used != it.default);
+        it.rest.extend(used.map(|used| (IN_THIS_RUN.into(), used.clone())));
+        shortened(it)
+    });
+    let parameters: Vec<_> = parameters.collect();
     let flows =
         plan.analysis.map(|it| it.components).filter(|flows| flows.len() > 1).unwrap_or_default();
 
@@ -97,10 +106,12 @@ pub async fn convert(tracker: &Tracker, mut draft: Draft, call: &Call) -> Result
 
 pub fn shortened(mut parameter: Parameter) -> Parameter {
     parameter.id.clear();
-    if let Value::String(text) = &mut parameter.default
-        && text.len() > MAX_DEFAULT_BYTES
-    {
-        *text = format!("{}…", &text[..text.floor_char_boundary(MAX_DEFAULT_BYTES)]);
+    for value in [&mut parameter.default].into_iter().chain(parameter.rest.get_mut(IN_THIS_RUN)) {
+        if let Value::String(text) = value
+            && text.len() > MAX_DEFAULT_BYTES
+        {
+            *text = format!("{}…", &text[..text.floor_char_boundary(MAX_DEFAULT_BYTES)]);
+        }
     }
     let is_listed = parameter.upload.is_none();
     if let Some(options) = parameter.options.take_if(|it| !is_listed || it.len() > MAX_OPTIONS) {
@@ -121,7 +132,9 @@ pub fn describe(parameter: &Parameter) -> String {
         parameter.options.clone().map(|options| format!("one of {}", Value::from(options))),
     );
     facts.extend(parameter.rest.get("description").and_then(Value::as_str).map(|it| cut(it, 200)));
-    format!("{name} = {default} ({})", facts.join(", "))
+    let used = parameter.rest.get(IN_THIS_RUN);
+    facts.extend(used.map(|_| format!("by default {default}")));
+    format!("{name} = {} ({})", used.unwrap_or(default), facts.join(", "))
 }
 
 pub fn describe_flow(flow: &Flow) -> String {

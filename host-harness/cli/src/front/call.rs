@@ -38,7 +38,7 @@ pub async fn run(
     client.send(&Request::Call { tool, arguments, folder, out }).await?;
 
     // It draws only where standard error is a terminal.
-    let bar = ProgressBar::new(BAR_STEPS as u64);
+    let bar = ProgressBar::new(BAR_STEPS as u64).with_style(ProgressStyle::with_template("")?);
     let (mut cancelled, mut asking) = (false, None);
     let called: Called = loop {
         tokio::select! {
@@ -77,6 +77,12 @@ pub async fn run(
         (Print::Json, Some(structured)) => print(format_args!("{:#}", Value::from(structured))),
         _ if failed => {}
         (Print::Json, None) => print(format_args!("{:#}", json!({ "text": text }))),
+        // Where the text is just the JSON, a person reads it better indented.
+        (Print::Text, Some(structured))
+            if std::io::stdout().is_terminal() && serde_json::to_string(&structured)? == text =>
+        {
+            print(format_args!("{:#}", Value::from(structured)))
+        }
         (Print::Text, _) => print(text.trim_end()),
     }
     Ok(if cancelled { INTERRUPTED } else { failed.into() })
@@ -89,6 +95,8 @@ fn ask(question: String) -> oneshot::Receiver<Decision> {
         if !std::io::stdin().is_terminal() {
             return decided.send(Decision::Unavailable);
         }
+        // A model may have written part of it, so nothing in it may act on the terminal.
+        let question = question.replace(|it: char| it.is_control() && it != '\n', "\u{fffd}");
         eprint!("{question}\nApprove? [y]es, [n]o, or Enter to decide later: ");
         decided.send(super::read_yes().map_or(Decision::Cancelled, |is_yes| {
             if is_yes { Decision::Allowed } else { Decision::Rejected }

@@ -25,20 +25,22 @@ pub async fn run(mut shared: Shared, words: Vec<OsString>) -> Result<i32> {
     let name = words[0].to_string_lossy().into_owned();
     let mut client = Client::connect(&shared, &name).await?;
     let plugins: Vec<PluginInfo> = client.ask(&Request::Plugins).await?;
-    let plugin = plugins.iter().find(|plugin| plugin.name == name).ok_or_else(|| {
+    let Some(plugin) = plugins.iter().find(|plugin| plugin.name == name) else {
+        super::refuse_if_off(&mut client, &name).await?;
         let names: Vec<_> = plugins.iter().map(|plugin| plugin.name.as_str()).collect();
-        Usage(format!(
-            "{name} is neither a command nor a plugin ({}). See `dsh-wasm --help`.",
-            names.join(", ")
+        let names = names.join(", ");
+        return Err(Usage(format!(
+            "{name} is neither a command nor a plugin ({names}). See `dsh-wasm --help`."
         ))
-    })?;
-
-    if plugin.tools.is_empty() {
-        let message = format!(
-            "{name} offers no tools with its present settings. See `dsh-wasm config list`."
-        );
-        return Err(Usage(message).into());
+        .into());
+    };
+    if let Some(setting) = plugin.tools_setting.as_ref().filter(|_| plugin.tools.is_empty()) {
+        return Err(Usage(format!(
+            "The commands of {name} are off. Run `dsh-wasm config set {name}.{setting} true`."
+        ))
+        .into());
     }
+
     let matches = command(plugin).get_matches_from(words);
     let (chosen, matches) = matches.subcommand().context("clap requires a subcommand")?;
     let tool = plugin.tools.iter().find(|tool| subcommand_name(plugin, tool) == chosen);
@@ -74,12 +76,15 @@ fn take_shared(shared: &mut Shared, words: Vec<OsString>) -> Vec<OsString> {
 
 /// Without the plugin's name, or a first word that all its tools share.
 fn subcommand_name(plugin: &PluginInfo, tool: &Tool) -> String {
-    let first_word = tool.name.split_inclusive('_').next().unwrap_or_default();
-    let is_shared =
-        first_word.ends_with('_') && plugin.tools.iter().all(|it| it.name.starts_with(first_word));
-    let name = tool.name.to_kebab_case();
-    let own = name.strip_prefix(&format!("{}-", plugin.name)).map(String::from);
-    own.unwrap_or_else(|| tool.name[if is_shared { first_word.len() } else { 0 }..].to_kebab_case())
+    let (own, first_word) = (
+        format!("{}_", plugin.name.replace('-', "_")),
+        tool.name.split_inclusive('_').next().unwrap_or_default(),
+    );
+    let is_shared = |prefix: &&str| {
+        prefix.ends_with('_') && plugin.tools.iter().all(|it| it.name.starts_with(prefix))
+    };
+    let prefix = [own.as_str(), first_word].into_iter().find(is_shared).unwrap_or(&own);
+    tool.name.strip_prefix(prefix).unwrap_or(&tool.name).to_kebab_case()
 }
 
 fn properties(tool: &Tool) -> impl Iterator<Item = (&String, &Value)> {

@@ -15,7 +15,7 @@ use tokio::io::AsyncWriteExt;
 
 use self::client::Client;
 use crate::args::{Config, Shared};
-use crate::protocol::{Check, PluginInfo, Request, Setting, Usage};
+use crate::protocol::{Check, Listed, PluginInfo, Request, Setting, Usage};
 use crate::{owner, resident};
 
 /// Prints a line. A reader that has had enough, such as `head`, is no error.
@@ -134,6 +134,7 @@ pub async fn config(shared: &Shared, command: Config) -> Result<i32> {
             }
         }
         Config::Get { key } => {
+            refuse_if_off(&mut client, key.split('.').next().unwrap_or_default()).await?;
             let settings: Vec<Setting> = client.ask(&Request::Settings).await?;
             let unknown =
                 || Usage(format!("There is no setting {key}. See `dsh-wasm config list`."));
@@ -144,6 +145,14 @@ pub async fn config(shared: &Shared, command: Config) -> Result<i32> {
         }
     }
     Ok(0)
+}
+
+async fn refuse_if_off(client: &mut Client, name: &str) -> Result<()> {
+    let listed: Vec<Listed> = client.ask(&Request::List).await?;
+    match listed.iter().any(|it| it.name == name && !it.is_enabled) {
+        true => Err(Usage(format!("{name} is off. Run `dsh-wasm plugin enable {name}`.")).into()),
+        false => Ok(()),
+    }
 }
 
 pub async fn doctor(shared: &Shared) -> Result<i32> {

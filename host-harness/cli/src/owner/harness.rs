@@ -7,7 +7,7 @@ use dsh_wasm_runtime::{Plugin, Runtime, Schema, Services, Tool};
 use tokio::sync::{Mutex, MutexGuard, watch};
 
 use super::Owner;
-use super::catalogue::{self, Entry};
+use super::catalogue::{self, Entry, State};
 use super::config::{self, ConfigFile, HARNESS, HarnessSettings};
 use super::copies::Cache;
 use super::elicitation::Parked;
@@ -108,7 +108,19 @@ impl Harness {
                 .filter_map(Entry::problem)
                 .map(|it| format!(" {it}"))
                 .collect();
-            Usage(format!("There is no tool {name}. The tools are {}.{problems}", names.join(", ")))
+            let entries = self.entries();
+            let off: Vec<_> = entries
+                .iter()
+                .filter(|it| matches!(it.state, State::Off))
+                .map(|it| it.name.as_str())
+                .collect();
+            let off = (!off.is_empty())
+                .then(|| format!(" `dsh-wasm plugin enable` adds those of {}.", off.join(", ")));
+            Usage(format!(
+                "There is no tool {name}. The tools are {}.{}{problems}",
+                names.join(", "),
+                off.unwrap_or_default()
+            ))
         })?;
         Ok((plugin.clone(), tool.clone()))
     }

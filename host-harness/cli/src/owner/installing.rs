@@ -32,6 +32,18 @@ impl Harness {
         .map(Some)
     }
 
+    /// A plugin that is off, loaded and not started, so that its settings can be checked.
+    pub(super) async fn switched_off(&self, name: &str) -> Result<Option<Plugin>> {
+        let entries = self.entries();
+        let off =
+            entries.iter().find(|it| it.name == name && matches!(it.state, catalogue::State::Off));
+        let Some(Entry { sha256, .. }) = off else { return Ok(None) };
+        match Registry::read(&self.runtime.home)?.installed.get(name) {
+            Some(consent) => catalogue::load_installed(&self.runtime, consent).await.map(Some),
+            None => components::load(&self.runtime, sha256, sha256.as_bytes()).await.map(Some),
+        }
+    }
+
     fn propose(&self, plugin: &Plugin, sha256: String) -> Result<Proposal> {
         let home = &self.runtime.home;
         let (manifest, name) = (plugin.manifest(), &plugin.manifest().name);

@@ -144,6 +144,7 @@ fn plugins(harness: &Harness) -> Vec<PluginInfo> {
             name: it.manifest().name.clone(),
             summary: it.manifest().summary.clone(),
             tools: it.tools().iter().map(|tool| mcp::describe(tool)).collect(),
+            tools_setting: it.manifest().tools_setting.clone(),
         })
         .collect()
 }

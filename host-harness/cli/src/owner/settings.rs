@@ -25,7 +25,7 @@ impl Harness {
     pub async fn change_settings(&self, name: &str, patch: Object) -> Result<()> {
         let _changing = self.changing.lock().await;
         let mut file = ConfigFile::read(&self.runtime.home)?;
-        self.patch(&mut file, name, patch)?;
+        self.patch(&mut file, name, patch, self.switched_off(name).await?)?;
         file.write(&self.runtime.home)?;
         self.apply(&file).await
     }
@@ -66,7 +66,11 @@ impl Harness {
             for (key, value) in values {
                 let is_known = before.get(&name).and_then(|it| it.get(&key)) == Some(&value);
                 let patch = Object::from_iter([(key, value)]);
-                match if is_known { Ok(()) } else { self.patch(&mut file, &name, patch.clone()) } {
+                match if is_known {
+                    Ok(())
+                } else {
+                    self.patch(&mut file, &name, patch.clone(), None)
+                } {
                     Ok(()) => adopted.entry(name.clone()).or_default().extend(patch),
                     Err(error) => problems.push(format!("{error:#}")),
                 }
@@ -89,8 +93,17 @@ impl Harness {
         let mut settings = Vec::new();
         for name in self.configurable() {
             let schema = self.schema_of(&name);
-            settings.extend(self.settings_of(&name)?.into_iter().map(|(key, value)| {
-                let description = schema["properties"][&key]["description"].as_str();
+            settings.extend(self.settings_of(&name)?.into_iter().map(|(key, mut value)| {
+                let declared = &schema["properties"][&key];
+                // An object's fields that are not set have their defaults.
+                if let (Some(given), Some(defaults), Some(_)) = (
+                    value.as_object_mut(),
+                    declared["default"].as_object(),
+                    declared.get("properties"),
+                ) {
+                    *given = defaults.clone().into_iter().chain(std::mem::take(given)).collect();
+                }
+                let description = declared["description"].as_str();
                 Setting {
                     description: description.unwrap_or_default().into(),
                     key: format!("{name}.{key}"),
@@ -150,9 +163,18 @@ impl Harness {
     }
 
     /// It is checked alone, so that two wrong values in the file can be mended one at a time.
-    fn patch(&self, file: &mut ConfigFile, name: &str, patch: Object) -> Result<()> {
-        let checked =
-            self.resolve(name, patch.clone()).map_err(|error| Usage(format!("{error:#}")))?;
+    fn patch(
+        &self,
+        file: &mut ConfigFile,
+        name: &str,
+        patch: Object,
+        off: Option<Plugin>,
+    ) -> Result<()> {
+        let checked = off.map_or_else(
+            || self.resolve(name, patch.clone()),
+            |it| Ok(it.resolve(patch.clone())?.0),
+        );
+        let checked = checked.map_err(|error| Usage(format!("{error:#}")))?;
         let stored = file.settings.entry(name.into()).or_default();
         stored.extend(checked.into_iter().filter(|(key, _)| patch.contains_key(key)));
         Ok(())

@@ -86,12 +86,8 @@ async fn pieces(chats: &Chats) {
 }
 
 async fn history(chats: &Chats) {
-    let peak = || {
-        mib(
-            chats.home.processes().iter().filter(|it| it.2.contains("__owner")).map(|it| it.0),
-            "VmHWM",
-        )
-    };
+    let owner = chats.home.processes().into_iter().find(|it| it.2.contains("__owner")).unwrap().0;
+    let peak = || mib([owner], "VmHWM");
     let pair = conversation("/a", &["And what then?", &"Then the 猫 left. ".repeat(100)]);
     for megabytes in [20, 200, 2000] {
         let path = chats.home.write(".workbuddy/projects/p/long.jsonl", "");
@@ -99,6 +95,8 @@ async fn history(chats: &Chats) {
             (File::create(&path).unwrap(), pair.repeat(1_000_000 / pair.len() + 1));
         (0..megabytes).for_each(|_| file.write_all(block.as_bytes()).unwrap());
         file.sync_all().unwrap();
+        // This starts the peak afresh.
+        std::fs::write(format!("/proc/{owner}/clear_refs"), "5").unwrap();
         let (before, mut times) = (peak(), Vec::new());
         for _ in 0..5 {
             let (time, read) = timed(chats.get("chat/wb-transcript?sessionId=long")).await;

@@ -169,7 +169,9 @@ async fn verify_names_what_a_component_gets_wrong() {
         "ok    Stop",
         "Passed."
     );
-    assert_eq!(failed(&component("comfyui")).await, "");
+    for built_in in ["comfyui", "flow", "notebook", "wb_chat"] {
+        assert_eq!(failed(&component(built_in)).await, "");
+    }
     assert_contains!(failed(&component("probe")).await, "Imports", "wasi:sockets/tcp", "secrets@");
     for (from, to, fault) in [
         ("probe_act", "Probe act", "a tool's name"),

@@ -5,7 +5,8 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use crate::Error;
-pub use crate::bindings::dsh_wasm::plugin::folders::{keep_private, reveal};
+pub use crate::bindings::dsh_wasm::plugin::file_rights::keep_private;
+pub use crate::bindings::dsh_wasm::plugin::folders::reveal;
 
 /// The path of `name` in the plugin's own directory.
 pub fn data(name: impl AsRef<Path>) -> PathBuf {

@@ -9,7 +9,7 @@ use crate::bindings::dsh_wasm::plugin::log::Level;
 use crate::bindings::dsh_wasm::plugin::offload::Payload;
 use crate::bindings::dsh_wasm::plugin::websocket::{ConnectError, Message};
 use crate::bindings::dsh_wasm::plugin::{
-    calls, clock, folders, jobs, log, offload, secrets, websocket,
+    calls, clock, file_rights, folders, jobs, log, offload, secrets, websocket,
 };
 use crate::blob::Blob;
 use crate::call::OpenCall;
@@ -156,7 +156,9 @@ impl folders::Host for Sandbox {
     fn reveal(&mut self, path: String) -> Result<Result<(), String>> {
         Ok(self.file_manager.reveal(&path).map_err(to_text))
     }
+}
 
+impl file_rights::Host for Sandbox {
     fn keep_private(&mut self, path: String) -> Result<Result<(), String>> {
         Ok(self.file_manager.keep_private(&path).map_err(to_text))
     }
